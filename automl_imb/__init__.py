@@ -1,0 +1,61 @@
+"""AutoML for tables where the class that matters is rare."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from automl_imb.contract import (
+        Choice,
+        ClassifierSpec,
+        DataSummary,
+        Float,
+        Int,
+        SamplerSpec,
+        SelectorSpec,
+        Start,
+        Tuner,
+        TunerSpec,
+        hookimpl,
+    )
+    from automl_imb.data.files import read_table
+    from automl_imb.errors import AutoImbError, InputError, ModelFileError, SearchError
+    from automl_imb.estimator import AutoImbClassifier, load
+    from automl_imb.metrics.objectives import Cost, RecallAtFPR, RecallAtPrecision, TopK
+
+__all__ = [
+    "AutoImbClassifier",
+    "AutoImbError",
+    "Choice",
+    "ClassifierSpec",
+    "Cost",
+    "DataSummary",
+    "Float",
+    "InputError",
+    "Int",
+    "ModelFileError",
+    "RecallAtFPR",
+    "RecallAtPrecision",
+    "SamplerSpec",
+    "SearchError",
+    "SelectorSpec",
+    "Start",
+    "TopK",
+    "Tuner",
+    "TunerSpec",
+    "hookimpl",
+    "load",
+    "read_table",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Names load on first use, lightest module first: `--help`, workers and plugins each need only a part.
+    if name in __all__:
+        for home in ("errors", "contract", "data.files", "metrics.objectives", "estimator"):
+            if hasattr(module := import_module(f"{__name__}.{home}"), name):
+                return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from automl_imb.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,28 @@
+"""The automl-imb command. Each subcommand is a module that is imported only when it runs."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from automl_imb.cli.arguments import make_parser
+from automl_imb.errors import AutoImbError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = make_parser().parse_args(arguments)
+    try:
+        import_module(f"{__name__}.{args.command}").run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (AutoImbError, OSError, MemoryError) as error:
+        message = (
+            "There is not enough memory for this data. Pass a part of it." if isinstance(error, MemoryError) else error
+        )
+        print(f"automl-imb: {message}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("automl-imb: Interrupted.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,113 @@
+"""The command's options. Nothing heavy is imported here, so that --help is quick."""
+
+from argparse import ArgumentParser
+from typing import Any, NoReturn
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+def make_parser() -> ArgumentParser:
+    parser = _Parser(prog="automl-imb", description="AutoML for tables where the class that matters is rare.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> ArgumentParser:
+        return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+
+    _add_fit(command("fit", "search for a model, and estimate how well it will do"))
+
+    predict = command("predict", "write a prediction and a probability a class for each row, as CSV")
+    _add_use(predict)
+    predict.add_argument("--out", metavar="FILE", help="where to write (default: standard output)")
+    predict.add_argument("--id", metavar="COL", action="append", default=[], help="a column to copy to the output")
+
+    evaluate = command("evaluate", "score a saved model on labelled rows that it has not seen")
+    _add_use(evaluate)
+    evaluate.add_argument("--target", metavar="COL", help="the label column (default: the one used at fit)")
+    _add_rows(evaluate)
+    _add_json(evaluate)
+
+    _add_json(command("plugins", "list the installed components, and why any failed to load"))
+
+    ui = command("ui", "browse the logged runs in MLflow, on this machine only")
+    ui.add_argument("--port", type=int, default=5000, help="default: 5000")
+    ui.add_argument("--store", metavar="URI", help="default: MLFLOW_TRACKING_URI, else automl-runs/mlflow.db")
+    return parser
+
+
+def _add_fit(fit: ArgumentParser) -> None:
+    _add_data(fit)
+    fit.add_argument("--target", metavar="COL", required=True, help="the label column")
+    fit.add_argument("--out", metavar="DIR", help="where results go and a rerun resumes (default: under automl-runs)")
+    fit.add_argument("--pos-label", metavar="L", help="the class that matters (default: the rarest)")
+    fit.add_argument("--no-tracking", action="store_true", help="do not log to MLflow")
+    _add_json(fit)
+    _add_decision(fit)
+
+    columns = fit.add_argument_group("columns")
+    _add_rows(columns)
+    columns.add_argument("--time", metavar="COL", help="train on the past and test on the future, by this column")
+    columns.add_argument("--time-gap", metavar="GAP", type=float, default=0, help="seconds, or the column's own unit")
+    columns.add_argument("--drop", metavar="COL", action="append", help="leave a column out")
+    columns.add_argument("--keep", metavar="COL", action="append", help="use a column that looks like an id or a leak")
+
+    search = fit.add_argument_group("search")
+    search.add_argument("--time-budget", metavar="S", type=float, help="default: 60, or none with --max-trials")
+    search.add_argument("--max-trials", metavar="N", type=int, help="with no time budget, the run is repeatable")
+    for kind in ("sampler", "classifier", "tuner", "selector"):
+        search.add_argument(f"--{kind}", metavar="NAME", action="append", help=f"search only the named {kind}s")
+    search.add_argument("--outer-cv", metavar="K", type=int, help="folds of the estimate; 0 for no estimate")
+    search.add_argument("--no-ensemble", action="store_true", help="return the best single candidate")
+    search.add_argument("--n-jobs", metavar="N", type=int, default=-1, help="worker processes (default: one a core)")
+    search.add_argument("--seed", metavar="N", type=int, default=0, help="default: 0")
+
+
+def _add_use(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model.zip, or the folder that holds it")
+    _add_data(parser)
+    _add_decision(parser)
+
+
+def _add_data(parser: ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help="CSV, TSV, ARFF or KEEL (each also gzipped), Parquet or xlsx")
+    reading = parser.add_argument_group("reading, where the file leaves it open")
+    reading.add_argument("--encoding", help="if not UTF-8, UTF-16 or cp1252")
+    reading.add_argument("--sheet", help="the workbook's sheet")
+    reading.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
+    reading.add_argument("--day-first", action="store_const", const=True, help="01/02/2024 is 1 February")
+    reading.add_argument("--month-first", action="store_const", const=False, dest="day_first", help="it is 2 January")
+
+
+def _add_decision(parser: ArgumentParser) -> None:
+    decision = parser.add_argument_group("decision")
+    goal = decision.add_mutually_exclusive_group()
+    goal.add_argument(
+        "--metric",
+        metavar="M",
+        help="balanced_accuracy (the default at fit), g_mean, macro_f1, f1, mcc, precision, recall, accuracy, roc_auc, "
+        "average_precision, log_loss, brier, recall@precision=0.8, recall@fpr=1%% or top=5%%",
+    )
+    goal.add_argument(
+        "--cost",
+        metavar="FP:FN",
+        dest="metric",
+        type="cost={}".format,
+        help="minimise the cost of false alarms and misses, each a number or a column: 1:20, 5:amount",
+    )
+    decision.add_argument("--threshold", metavar="P", type=threshold, help="a probability, or native")
+    decision.add_argument("--prevalence", metavar="P", type=float, help="the positive class's share in use")
+
+
+def _add_rows(parser: Any) -> None:
+    parser.add_argument("--group", metavar="COL", help="rows with the same value belong together")
+    parser.add_argument("--weight", metavar="COL", help="each row's weight")
+
+
+def _add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def threshold(text: str) -> float | str:
+    return text if text in ("auto", "native") else float(text)

@@ -1,0 +1,84 @@
+"""The folder that `fit` writes."""
+
+import hashlib
+import itertools
+import shutil
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from automl_imb.atomic import replacing, write_text
+from automl_imb.data.files import write_csv
+from automl_imb.errors import InputError, ModelFileError
+from automl_imb.estimator import AutoImbClassifier
+from automl_imb.model.file import to_json
+from automl_imb.search.journal import lock_folder
+from automl_imb.tracking.store import DEFAULT_STORE
+
+FILES = ("model.zip", "report.html", "leaderboard.csv", "summary.json")
+# Options that a rerun may change and still go on with the same search.
+FREE = ("data", "time_budget", "max_trials", "n_jobs", "json", "no_tracking", "prevalence")
+
+
+def choose_folder(args: Namespace) -> Path:
+    """--out, or else a folder that is the same whenever the data and the search are."""
+    if args.out:
+        return Path(args.out)
+    with Path(args.data).open("rb") as data:
+        digest = hashlib.file_digest(data, "sha256")
+    digest.update(repr(sorted(pair for pair in vars(args).items() if pair[0] not in FREE)).encode())
+    return DEFAULT_STORE.parent / f"{Path(args.data).name.split('.')[0]}-{digest.hexdigest()[:6]}"
+
+
+@contextmanager
+def holding(folder: Path) -> Iterator[None]:
+    """Keep other runs out until the results are written. Bad input leaves no new folder behind."""
+    created = [each for each in (folder, *folder.parents) if not each.exists()]
+    with ExitStack() as stack:
+        stack.enter_context(lock_folder(folder, ".results.lock"))
+        try:
+            yield
+        except InputError:
+            if created and [each.name for each in folder.iterdir()] == [".results.lock"]:
+                stack.close()
+                with suppress(OSError):
+                    (folder / ".results.lock").unlink(missing_ok=True)
+                    for each in created:
+                        each.rmdir()
+            raise
+
+
+def write_results(model: AutoImbClassifier, folder: Path) -> dict[str, Any]:
+    """Write `FILES`, and return the summary. Results that were there move to a folder of their own."""
+    summary = model.summary() | {"out": str(folder)}
+    try:
+        if earlier := _set_aside(folder):
+            summary["earlier"] = str(earlier)
+        model.save(folder / "model.zip")
+    except (OSError, ModelFileError) as error:
+        if not isinstance(error, OSError) and not isinstance(error.__cause__, OSError):
+            raise
+        model.save(spare := Path(tempfile.mkdtemp(prefix="automl-imb-"), "model.zip"))
+        raise ModelFileError(f"{str(error).rstrip('.')}. The model is in {spare} instead.") from error
+    write_text(folder / "summary.json", to_json(summary))
+    with replacing(folder / "leaderboard.csv") as partial, partial.open("w", encoding="utf-8") as stream:
+        write_csv(model.leaderboard_, stream)
+    model.report(folder / "report.html")
+    return summary
+
+
+def _set_aside(folder: Path) -> Path | None:
+    present = [name for name in FILES if (folder / name).exists()]
+    if not present:
+        return None
+    earlier = next(path for number in itertools.count(1) if not (path := folder / f"earlier-{number}").exists())
+    # Copied, so that the folder holds a whole model at every moment.
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as partial:
+        copies = Path(partial, "copies")
+        copies.mkdir()
+        for name in present:
+            shutil.copy2(folder / name, copies)
+        return copies.rename(earlier)

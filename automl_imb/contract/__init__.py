@@ -1,0 +1,29 @@
+"""All that a plugin imports."""
+
+from automl_imb.contract.cache import Cache, uncached
+from automl_imb.contract.hooks import hookimpl
+from automl_imb.contract.spaces import Choice, Float, Int, Params, Space
+from automl_imb.contract.specs import ClassifierSpec, DataSummary, SamplerSpec, SelectorSpec, Spec, Start, TunerSpec
+from automl_imb.contract.thinning import thin
+from automl_imb.contract.tuner import History, Tuner
+
+__all__ = [
+    "Cache",
+    "Choice",
+    "ClassifierSpec",
+    "DataSummary",
+    "Float",
+    "History",
+    "Int",
+    "Params",
+    "SamplerSpec",
+    "SelectorSpec",
+    "Space",
+    "Spec",
+    "Start",
+    "Tuner",
+    "TunerSpec",
+    "hookimpl",
+    "thin",
+    "uncached",
+]

@@ -1,0 +1,223 @@
+"""Specs: what a plugin says about each of its components."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import lru_cache
+from importlib.util import find_spec
+from inspect import signature
+from typing import Any, ClassVar
+
+from automl_imb.contract.spaces import Choice, Float, Int, Params, Space
+from automl_imb.errors import InputError, unknown
+
+VIEWS = ("native", "encoded", "scaled", "ranked", "whitened", "projected")
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    """The shape of a training set.
+
+    Attributes
+    ----------
+    class_counts
+        Rows in each class. Given to ``space`` and ``unsuitable``, the fewest that any training fold has.
+    n_features
+        Columns.
+    categorical
+        Given to ``build``: for each categorical feature, the columns of the view that stand for it.
+    """
+
+    class_counts: tuple[int, ...]
+    n_features: int
+    categorical: tuple[tuple[int, ...], ...] = ()
+
+    @property
+    def n_rows(self) -> int:
+        return sum(self.class_counts)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.class_counts)
+
+    @property
+    def rarest(self) -> int:
+        return min(self.class_counts)
+
+
+@dataclass(frozen=True)
+class Start:
+    """A point to try before tuning.
+
+    The starts of all components, in order of ``rank``, open the search. The default rank comes after the few built-in
+    starts that every run needs. ``rows`` bounds a classifier's training rows until it has shown its worth.
+    """
+
+    params: Params
+    rank: float = 5.5
+    rows: int | None = None
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What all kinds of component have in common.
+
+    Attributes
+    ----------
+    name
+        What users call the component.
+    build
+        A class or function that takes a point of ``space`` as keywords and returns the unfitted component. If it has a
+        parameter named ``data``, that receives the `DataSummary` of the rows about to be fitted. The search sets
+        ``random_state`` and ``n_jobs`` on the result. ``None`` for a sampler or selector that does nothing.
+    space
+        Parameters to search, or a function from a `DataSummary` to them.
+    starts
+        Points to try first. Without any, the middle of the space is.
+    description
+        One line for ``automl-imb plugins``.
+    multiclass
+        Whether it takes more than two classes.
+    max_rows
+        Training folds are cut to this size by dropping rows of the common classes.
+    unsuitable
+        A function from a `DataSummary` to the reason why the component does not suit it, or ``None``.
+    requires
+        Modules that must be installed for it to work.
+    trusted
+        Classes, or their dotted names, that its fitted state holds besides scikit-learn's estimators and the built
+        class itself. A model file may hold only these.
+    default
+        Whether a search that names no components of this kind includes it.
+    """
+
+    kind: ClassVar[str]
+
+    name: str
+    build: Callable[..., Any] | None
+    space: Space | Callable[[DataSummary], Space] = field(default_factory=dict)
+    _: KW_ONLY
+    starts: Sequence[Start | Params] = ()
+    description: str = ""
+    multiclass: bool = True
+    max_rows: int | None = None
+    unsuitable: Callable[[DataSummary], str | None] | None = None
+    requires: Sequence[str] = ()
+    trusted: Sequence[type | str] = ()
+    default: bool = True
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name or "+" in self.name:
+            raise InputError(f"{self.name!r} cannot name a {self.kind}: use a word without '+'.")
+        if not callable(self.build) and not (self.build is None and self.kind in ("sampler", "selector")):
+            raise InputError(f"The {self.kind} {self.name!r} needs a class or function as build, not {self.build!r}.")
+        if not callable(self.space):
+            self._checked(self.space)
+
+    def space_for(self, data: DataSummary) -> Space:
+        return self._checked(self.space(data)) if callable(self.space) else self.space
+
+    def starting_points(self) -> list[Start]:
+        return [start if isinstance(start, Start) else Start(start) for start in self.starts]
+
+    def missing_modules(self) -> list[str]:
+        return [module for module in self.requires if find_spec(module) is None]
+
+    def why_unsuitable(self, data: DataSummary) -> str | None:
+        if missing := self.missing_modules():
+            return f"it needs {' and '.join(missing)} to be installed"
+        if data.n_classes > 2 and not self.multiclass:
+            return "it takes two classes only"
+        return self.unsuitable(data) if self.unsuitable else None
+
+    def create(self, params: Params, **offered: Any) -> Any:
+        """Call ``build`` with ``params``, and with each of ``offered`` that it has a parameter for."""
+        assert self.build is not None
+        wanted = _parameters(self.build)
+        return self.build(**{name: value for name, value in offered.items() if name in wanted}, **params)
+
+    def _checked(self, space: Space) -> Space:
+        if not isinstance(space, Mapping) or not all(isinstance(each, Float | Int | Choice) for each in space.values()):
+            raise InputError(f"The space of {self.name!r} must map names to Float, Int or Choice, not {space!r}.")
+        return space
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassifierSpec(Spec):
+    """A scikit-learn classifier with ``predict_proba`` or ``decision_function``. See `Spec` for the shared fields.
+
+    The search itself takes two names out of a point: ``view`` overrides the field below, and ``balance`` weights each
+    class by its inverse frequency to that power, which needs ``sample_weight`` in ``fit``.
+
+    Attributes
+    ----------
+    view
+        The features that it wants, one of `VIEWS`. Only "native" holds missing values and category codes.
+    seconds
+        A function from a point and a `DataSummary` to the rough time of one fit on one core.
+    warm_up
+        One-off work, such as compiling, that a worker does before the first fit is timed.
+    """
+
+    kind = "classifier"
+
+    view: str = "scaled"
+    seconds: Callable[[Params, DataSummary], float] | None = None
+    warm_up: Callable[[], object] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.view not in VIEWS:
+            raise unknown("view", self.view, VIEWS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplerSpec(Spec):
+    """A class rebalancer with imbalanced-learn's ``fit_resample``. See `Spec` for the shared fields.
+
+    Attributes
+    ----------
+    weights
+        Whether it only repeats or drops rows and sets ``sample_indices_``, so that row weights can follow them.
+    seconds
+        A function from a point and a `DataSummary` to the rough time of one call on one core.
+    """
+
+    kind = "sampler"
+
+    weights: bool = False
+    seconds: Callable[[Params, DataSummary], float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectorSpec(Spec):
+    """A scikit-learn feature selector, with ``get_support``. See `Spec` for the shared fields.
+
+    Attributes
+    ----------
+    seconds
+        A function from a point and a `DataSummary` to the rough time of one fit on one core.
+    """
+
+    kind = "selector"
+
+    seconds: Callable[[Params, DataSummary], float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TunerSpec(Spec):
+    """An Optuna sampler. ``build`` may have the parameters ``seed`` and ``space`` (Optuna distributions by name).
+
+    Attributes
+    ----------
+    exhaustive
+        Whether it lists a finite set of points. A search with only such tuners scores each point in full.
+    """
+
+    kind = "tuner"
+
+    exhaustive: bool = False
+
+
+@lru_cache(maxsize=256)
+def _parameters(build: Callable[..., Any]) -> frozenset[str]:
+    return frozenset(signature(build).parameters)

@@ -1,0 +1,1 @@
+"""From a file or frame to rows, labels, folds and feature views."""

@@ -1,0 +1,166 @@
+"""Turns a user's frame into arrays, with the column types that were found at fit."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.utils import Tags, check_array
+
+from automl_imb.data.cells import UNSTATED, Spelling, key
+from automl_imb.data.columns import Cells, Column
+from automl_imb.data.limits import check_shape
+from automl_imb.errors import InputError, listing, unknown
+
+DENSE_COLUMNS = 2000
+WORD_BUCKETS = 1 << 13
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows as arrays: numbers (NaN if missing), category codes, and sparse counts such as those of words."""
+
+    numbers: np.ndarray
+    codes: np.ndarray
+    counts: sparse.csr_matrix | None = None
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Table":
+        return Table(self.numbers[rows], self.codes[rows], None if self.counts is None else self.counts[rows])
+
+
+class Schema(TransformerMixin, BaseEstimator):
+    """The first step of every pipeline: finds the training columns in new data and reads them into a `Table`.
+
+    It only recodes cells. Whatever is estimated from rows belongs to the later steps.
+
+    Parameters
+    ----------
+    columns : sequence of Column
+        The features in use. Empty for a sparse matrix that is too wide to make dense.
+    names : sequence of str
+        All the training columns, in order; they name the columns of an array.
+    spelling : Spelling
+        That of the training cells.
+    """
+
+    def __init__(self, columns: Sequence[Column], names: Sequence[str], spelling: Spelling) -> None:
+        self.columns, self.names, self.spelling = columns, names, spelling
+
+    @property
+    def named(self) -> bool:
+        return list(self.names) != default_names(len(self.names))
+
+    def fit(self, X: Any, y: Any = None) -> "Schema":
+        return self
+
+    def transform(self, X: Any, stated: Spelling = UNSTATED) -> Table:
+        if not self.columns:
+            matrix = sparse.csr_matrix(check_array(X, accept_sparse="csr", dtype=float))
+            self._check_width(matrix.shape[1])
+            return sparse_table(matrix)
+        cells = self.cells(X, [column.name for column in self.columns], stated)
+        return assemble(self.columns, {column.name: cells.read(column) for column in self.columns})
+
+    def cells(self, X: Any, wanted: Sequence[str], stated: Spelling = UNSTATED) -> Cells:
+        """The wanted columns of ``X``, under their training names."""
+        frame = as_frame(X)
+        if not has_names(X) or not (self.named or set(wanted) <= set(frame.columns)):
+            self._check_width(frame.shape[1])
+            frame = frame.set_axis(list(self.names), axis=1)
+        elif absent := [name for name in wanted if name not in frame.columns]:
+            # A column that the training data had under this very name is not another one's misspelling.
+            spare = frame.columns.difference(list(self.names))
+            found = {name: match_name(name, spare) for name in absent}
+            if missing := [name for name, match in found.items() if match is None]:
+                raise InputError(f"The data lacks columns that the model needs: {listing(missing)}. Add them.")
+            frame = frame.rename(columns={match: name for name, match in found.items()})
+        return Cells(frame, stated, self.spelling)
+
+    def _check_width(self, width: int) -> None:
+        if width != len(self.names):
+            raise InputError(
+                f"X has {width} features, but AutoImbClassifier is expecting {len(self.names)} features as input."
+            )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
+
+
+def has_names(X: Any) -> bool:
+    return any(isinstance(name, str) for name in getattr(X, "columns", ()))
+
+
+def default_names(width: int) -> list[str]:
+    return [f"x{position}" for position in range(width)]
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """A pandas frame with distinct text names, from a pandas or polars frame, an array or a sparse matrix."""
+    if hasattr(X, "to_pandas"):
+        X = X.to_pandas()
+    if not isinstance(X, pd.DataFrame):
+        if sparse.issparse(X):
+            check_shape(*X.shape)
+            X = X.toarray()
+        X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False).infer_objects()
+    check_shape(*X.shape)
+    names = [str(name) for name in X.columns] if has_names(X) else default_names(X.shape[1])
+    if len(set(names)) < len(names):
+        twice = pd.Index(names)[pd.Index(names).duplicated()]
+        raise InputError(f"The table has the column {twice[0]!r} twice. Rename or remove one.")
+    return X if names == list(X.columns) else X.set_axis(names, axis=1)
+
+
+def match_name(name: object, names: Iterable[str]) -> str | None:
+    """The column that ``name`` means: itself, or the only one that differs just in case and spacing."""
+    names = list(names)
+    if str(name) in names:
+        return str(name)
+    alike = [each for each in names if key(each).replace("_", " ") == key(name).replace("_", " ")]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_column(name: object, frame: pd.DataFrame) -> str:
+    """As `match_name`, but also by position, and an error if there is none."""
+    if isinstance(name, int | np.integer) and 0 <= name < frame.shape[1]:
+        return str(frame.columns[name])
+    if (found := match_name(name, frame.columns)) is None:
+        raise unknown("column", name, frame.columns)
+    return found
+
+
+def assemble(columns: Sequence[Column], values: Mapping[str, np.ndarray]) -> Table:
+    """Put the columns that `Cells.read` returned together."""
+    numbers, codes, counts = [], [], []
+    for column in columns:
+        cells = values[column.name]
+        if column.kind == "number":
+            numbers.append(cells)
+        elif column.kind == "category":
+            codes.append(cells)
+        elif column.kind == "text":
+            counts.append(HashingVectorizer(n_features=WORD_BUCKETS, alternate_sign=False, norm=None).transform(cells))
+        else:
+            days = cells / 86_400
+            numbers += [(days + 3) // 1 % 7, days % 1 * 24]
+            if column.kind == "date":
+                numbers += [days, days % 365.2425]
+    rows = len(cells)
+    return Table(
+        np.column_stack(numbers) if numbers else np.empty((rows, 0)),
+        np.column_stack(codes).astype(np.int32) if codes else np.empty((rows, 0), np.int32),
+        sparse.hstack(counts, format="csr") if counts else None,
+    )
+
+
+def sparse_table(matrix: sparse.csr_matrix) -> Table:
+    return Table(np.empty((matrix.shape[0], 0)), np.empty((matrix.shape[0], 0), np.int32), matrix)

@@ -1,0 +1,139 @@
+"""Divides rows into folds: stratified, by group, forward in time, or as the user says."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from automl_imb.data.dataset import Dataset
+from automl_imb.errors import InputError
+
+Folds = list[tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """Makes (training rows, held-out rows) pairs within any part of a data set, from that part's labels alone."""
+
+    data: Dataset
+    seed: int
+    gap: float = 0.0
+
+    def scarcest(self, rows: np.ndarray) -> tuple[int, int]:
+        """The class that is in the fewest groups, or rows if there are no groups, and that number."""
+        y, n_classes = self.data.y[rows], len(self.data.classes)
+        if self.data.groups is not None:
+            y = np.unique(self.data.groups[rows] * n_classes + y) % n_classes
+        units = np.bincount(y, minlength=n_classes)
+        return int(units.argmin()), int(units.min())
+
+    def shortage(self, rows: np.ndarray) -> str:
+        scarcest, count = self.scarcest(rows)
+        unit = "row" if self.data.groups is None else "group"
+        return f"class {str(self.data.classes.labels[scarcest])!r} has only {count} {unit}{'s' * (count != 1)}"
+
+    def make(self, rows: np.ndarray, count: int, repeat: int = 0) -> Folds:
+        """Up to ``count`` folds, each with every class to train on. Empty if there is no such fold."""
+        rng = np.random.default_rng([self.seed, repeat])
+        if self.data.time is not None:
+            return [fold for fold in self._forward(rows, count, rng) if self._trains_every_class(fold[0])]
+        for folds_left in range(min(count, self.scarcest(rows)[1]), 1, -1):
+            place = self._deal(rows, folds_left, rng)
+            folds = [(rows[place != fold], rows[place == fold]) for fold in range(folds_left)]
+            if all(len(held) and self._trains_every_class(train) for train, held in folds):
+                return folds
+        return []
+
+    def given(self, cv: Any, rows: np.ndarray, role: str) -> Folds:
+        """The user's folds, from a splitter or from pairs of row positions, once they are found sound."""
+        data = self.data
+        if hasattr(cv, "split"):
+            groups = {} if data.groups is None or "Group" not in type(cv).__name__ else {"groups": data.groups[rows]}
+            fixed = getattr(cv, "test_fold", None) is not None
+            ordered = rows if data.time is None else rows[np.argsort(data.time[rows], kind="stable")]
+            if not fixed:
+                try:
+                    pairs = list(cv.split(data.table.numbers[ordered], data.y[ordered], **groups))
+                except ValueError as error:
+                    raise InputError(f"{role} cannot split the data: {error}") from error
+                return self._checked([(ordered[train], ordered[held]) for train, held in pairs], role)
+            cv = cv.split()
+        folds = self._listed(cv, role)
+        folds = [(np.intersect1d(train, rows), np.intersect1d(held, rows)) for train, held in folds]
+        return self._checked([fold for fold in folds if len(fold[1])], role)
+
+    def _listed(self, pairs: Iterable[Any], role: str) -> Folds:
+        kept = self.data.kept
+        position, everything = np.cumsum(kept) - 1, np.arange(len(kept))
+        folds, seen = [], np.zeros(len(kept), bool)
+        for number, pair in enumerate(pairs, 1):
+            try:
+                train, held = (everything[np.asarray(part)] for part in pair)
+            except (IndexError, TypeError, ValueError) as error:
+                raise InputError(f"Fold {number} of {role} is not a pair of row positions: {error}.") from error
+            if seen[held].any():
+                raise InputError(f"Fold {number} of {role} overlaps an earlier fold. Hold each row out only once.")
+            seen[held] = True
+            folds.append((position[train[kept[train]]], position[held[kept[held]]]))
+        return folds
+
+    def _checked(self, folds: Folds, role: str) -> Folds:
+        groups, time = self.data.groups, self.data.time
+        for number, (train, held) in enumerate(folds, 1):
+            fault = None
+            if len(np.intersect1d(train, held)):
+                fault = "has training and test rows that overlap"
+            elif not len(held) or not self._trains_every_class(train):
+                fault = "lacks test rows, or training rows of some class"
+            elif groups is not None and len(np.intersect1d(groups[train], groups[held])):
+                fault = "puts rows of one group, or copies of one row, on both sides"
+            elif time is not None and time[train].max() > time[held].min():
+                fault = "trains on rows later than those it tests"
+            if fault:
+                raise InputError(f"Fold {number} of {role} {fault}. Correct it, or pass a number of folds.")
+        if not folds:
+            raise InputError(f"{role} gives no folds.")
+        return [(np.sort(train), np.sort(held)) for train, held in folds]
+
+    def _trains_every_class(self, train: np.ndarray) -> bool:
+        return bool(np.bincount(self.data.y[train], minlength=len(self.data.classes)).all())
+
+    def _deal(self, rows: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Deal groups out to folds, those with the rarest class first."""
+        y = self.data.y[rows]
+        rarity = np.argsort(np.argsort(np.bincount(y), kind="stable")).astype(np.int8)[y]
+        if self.data.groups is None:
+            order = rng.permutation(len(rows))
+            place = np.empty(len(rows), np.int32)
+            place[order[np.argsort(rarity[order], kind="stable")]] = np.arange(len(rows)) % count
+            return place
+        group = np.unique(self.data.groups[rows], return_inverse=True)[1]
+        stratum = np.full(group.max() + 1, rarity.max())
+        np.minimum.at(stratum, group, rarity)
+        load = np.bincount(group, rarity == stratum[group])
+        order = np.lexsort((rng.random(len(load)), -load, stratum))
+        # Going back and forth evens out the folds' loads; the first turn of each class must still visit every fold.
+        strata = stratum[order]
+        first = np.searchsorted(strata, strata)
+        turn, seat = np.divmod(np.arange(len(order)) - first, count)
+        place = np.empty(len(order), np.int32)
+        place[order] = (first + np.where(turn % 2, count - 1 - seat, seat)) % count
+        return place[group]
+
+    def _forward(self, rows: np.ndarray, count: int, rng: np.random.Generator) -> Folds:
+        """Expanding windows. Rows with the same time are never parted."""
+        assert self.data.time is not None
+        time = self.data.time[rows]
+        starts = np.unique(np.quantile(time, np.linspace(1 / 3, 1, count + 1)[:-1], method="higher"))
+        folds = []
+        for start, end in zip(starts, [*starts[1:], np.inf], strict=True):
+            train, held = rows[time < start - self.gap], rows[(time >= start) & (time < end)]
+            if (groups := self.data.groups) is not None:
+                # A group on both sides of the cut keeps its rows on one side, by lot.
+                both = rng.permutation(np.intersect1d(groups[train], groups[held]))
+                train = train[~np.isin(groups[train], both[::3])]
+                held = held[~np.isin(groups[held], np.setdiff1d(both, both[::3]))]
+            if len(held):
+                folds.append((train, held))
+        return folds

@@ -1,0 +1,134 @@
+"""Feature views: the encoded matrix in the form that suits a kind of learner."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.extmath import randomized_svd
+
+QUANTILES = 128
+AXES = 64
+# Added to each principal variance, so that whitening does not blow up directions that hold only rounding error.
+RIDGE = 0.02
+
+
+class View(TransformerMixin, BaseEstimator):
+    """Turns the output of `Encoder` into one of the views.
+
+    Every view but "native" fills a missing number with the median, flags it, and one-hot encodes categories.
+
+    Parameters
+    ----------
+    name : str
+        "native" changes nothing. "encoded" standardises numbers. "scaled" also draws in outliers.
+        "ranked" maps their ranks onto a normal distribution. "whitened" also removes correlation from
+        the scaled numbers. "projected" gives trees slanted cuts: it adds the whitened numbers and the linear
+        discriminant scores to "encoded".
+    levels : sequence of int
+        `Encoder.levels_`.
+
+    Attributes
+    ----------
+    categorical_ : tuple of tuple of int
+        For each categorical feature, the output columns that stand for it.
+    """
+
+    def __init__(self, name: str = "scaled", levels: Sequence[int] = ()) -> None:
+        self.name, self.levels = name, levels
+
+    def fit(self, X: np.ndarray, y: Any) -> "View":
+        self.width_ = X.shape[1] - len(self.levels)
+        if self.name == "native":
+            self.categorical_ = tuple((at,) for at in range(self.width_, X.shape[1]))
+            return self
+        numbers = X[:, : self.width_]
+        missing = np.isnan(numbers)
+        gappy = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
+        self.flagged_ = np.array(list({missing[:, at].tobytes(): at for at in gappy}.values()), int)
+        self.fill_ = np.median(numbers[:: len(numbers) // 5000 + 1], axis=0)
+        for at in np.flatnonzero(missing.any(axis=0)):
+            self.fill_[at] = 0 if missing[:, at].all() else np.nanmedian(numbers[:, at])
+        numbers = np.where(missing, self.fill_, numbers)
+        if self.name == "ranked":
+            self.knots_ = [_knots(column) for column in np.sort(numbers, axis=0).T]
+            numbers = self._ranked(numbers)
+        self.mean_, spread = numbers.mean(axis=0), numbers.std(axis=0)
+        self.factor_ = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-12 * np.abs(self.mean_))
+        if self.name in ("whitened", "projected"):
+            scaled = self._scaled(numbers)
+            self.axes_, variances = _principal_axes(scaled - scaled.mean(axis=0))
+            self.stretch_ = 1 / np.sqrt(variances + RIDGE)
+            if self.name == "projected":
+                self.discriminants_ = _discriminants(np.hstack([scaled, self._flags(X)]), y)
+        widths = [1] * len(self.flagged_) + [1 if count == 2 else count for count in self.levels]
+        starts = self.width_ + np.cumsum([0, *widths])
+        self.categorical_ = tuple(
+            tuple(range(start, start + width)) for start, width in zip(starts, widths, strict=False)
+        )
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        if self.name == "native":
+            return X
+        numbers, flags = X[:, : self.width_], self._flags(X)
+        numbers = np.where(np.isnan(numbers), self.fill_, numbers)
+        # Trees work in single precision, which a large common offset, such as a timestamp's, would swamp.
+        plain = np.clip((numbers - self.mean_) * self.factor_, -1e30, 1e30) if self.name != "ranked" else numbers
+        if self.name == "encoded":
+            return np.hstack([plain, flags])
+        scaled = self._scaled(self._ranked(numbers) if self.name == "ranked" else numbers)
+        if self.name in ("scaled", "ranked"):
+            return np.hstack([scaled, flags])
+        whitened = scaled @ self.axes_ * self.stretch_
+        if self.width_ <= 2 * AXES:
+            whitened = whitened @ self.axes_.T  # Back to the nearest rotation, where each column keeps its meaning.
+        elif self.name == "whitened":
+            whitened = scaled + (whitened - scaled @ self.axes_) @ self.axes_.T
+        if self.name == "whitened":
+            return np.hstack([whitened, flags])
+        discriminants = np.hstack([scaled, flags]) @ self.discriminants_
+        # Twice, so that a random subset of the columns often has one.
+        return np.hstack([plain, flags, whitened, discriminants, discriminants])
+
+    def _scaled(self, numbers: np.ndarray) -> np.ndarray:
+        scores = np.clip((numbers - self.mean_) * self.factor_, -1e6, 1e6)
+        return scores / np.sqrt(1 + scores * scores / 25)
+
+    def _ranked(self, numbers: np.ndarray) -> np.ndarray:
+        ranked = np.empty_like(numbers)
+        for at, (values, scores) in enumerate(self.knots_):
+            ranked[:, at] = np.interp(numbers[:, at], values, scores)
+        return ranked
+
+    def _flags(self, X: np.ndarray) -> np.ndarray:
+        columns = [self.width_ + at for at, count in enumerate(self.levels) for _ in range(count == 2, count)]
+        codes = [code for count in self.levels for code in range(count == 2, count)]
+        return np.hstack([np.isnan(X[:, self.flagged_]), X[:, columns] == codes], dtype=float)
+
+
+def _knots(ordered: np.ndarray) -> np.ndarray:
+    """Some of a sorted column's values, above the normal scores of their middle ranks."""
+    values = np.unique(ordered[np.linspace(0, len(ordered) - 1, QUANTILES).astype(int)])
+    ranks = np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
+    return np.array([values, ndtri(ranks / (2 * len(ordered)))])
+
+
+def _principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if centred.shape[1] <= 2 * AXES:
+        variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+        return axes, np.maximum(variances, 0)
+    _, singular, axes = randomized_svd(centred, AXES, n_iter=2, random_state=0)
+    return axes.T, singular**2 / len(centred)
+
+
+def _discriminants(X: np.ndarray, y: Any) -> np.ndarray:
+    """Fisher's directions, shrunk more as the columns near the rows in number."""
+    y = np.unique(y, return_inverse=True)[1]
+    means = np.array([X[y == code].mean(axis=0) for code in range(y.max() + 1)])
+    within, gaps = X - means[y], (means[1:] - means[:1] if len(means) == 2 else means - X.mean(axis=0)).T
+    axes, variances = _principal_axes(within)
+    ridge = 0.005 + (X.shape[1] / len(X)) ** 2
+    inside = axes.T @ gaps
+    return axes @ (inside / (variances + ridge)[:, None]) + (gaps - axes @ inside) / (1 + ridge)

@@ -1,0 +1,39 @@
+"""Errors that a user can mend. The command prints each as one message and exits with 2."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class AutoImbError(Exception):
+    """Base of the errors whose message names a cause and a remedy."""
+
+
+class InputError(AutoImbError, ValueError):
+    """The data or the settings cannot be used as given."""
+
+
+class ModelFileError(AutoImbError, ValueError):
+    """A model cannot be written to, or read from, a file."""
+
+
+class SearchError(AutoImbError, RuntimeError):
+    """The search ended without a model."""
+
+
+def listing(values: Iterable[object], most: int = 30) -> str:
+    """Quote the first few values for a message."""
+    shown = [repr(str(value)) for value in values]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+
+
+def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for a name that is not among the known ones."""
+    names = [str(each) for each in known]
+    close = get_close_matches(str(name), names, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return InputError(f"There is no {kind} {name!r}.{hint} Choose from: {listing(names)}.")
+
+
+def describe(error: BaseException, most: int = 400) -> str:
+    """An exception's type and message on one line."""
+    return " ".join(f"{type(error).__name__}: {error}".split())[:most]

@@ -1,0 +1,288 @@
+"""The scikit-learn estimator. It holds settings and delegates."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from automl_imb.contract import Spec
+from automl_imb.errors import InputError
+from automl_imb.finishing.decision import check_threshold, decide, odds_for
+from automl_imb.fitting.run import fit_model, with_column_names
+from automl_imb.fitting.settings import Settings, spelling_of
+from automl_imb.metrics.custom import as_objective
+from automl_imb.model.fitted import FittedModel
+from automl_imb.report.progress import progress_display
+from automl_imb.report.summary import summarise
+from automl_imb.tracking import Tracker
+
+UNCHANGED: Any = object()
+
+
+class AutoImbClassifier(ClassifierMixin, BaseEstimator):
+    """Searches samplers, classifiers and their settings for a table whose important class is rare.
+
+    Parameters
+    ----------
+    metric : str, objective, callable or scorer, default="balanced_accuracy"
+        A metric's name; `Cost`, `RecallAtPrecision`, `RecallAtFPR` or `TopK`; or your own function.
+    time_budget : float, "auto" or None, default="auto"
+        Seconds for the whole of `fit`. "auto" is 60, or no limit if ``max_trials`` is set.
+    max_trials : int, optional
+        Trials in each search. With no time limit, a run is repeatable.
+    samplers, classifiers, tuners, selectors : list of names or specs, optional
+        By default, those that are installed.
+    spaces : dict, optional
+        Replaces components' spaces, as in ``{"rbf_svm": {"C": Choice([1, 10])}}``.
+    outer_cv : "auto", int, splitter, list of folds or None, default="auto"
+        The folds behind ``estimate_``. ``None`` gives no estimate, and the search all the time.
+    inner_cv : "auto", int, splitter or list of folds, default="auto"
+        The folds on which candidates are compared.
+    time_gap : float, default=0
+        With ``time``, how long before its test rows a training window ends: seconds for dates, else the column's unit.
+    pos_label : optional
+        The class that matters. By default the rarest.
+    drop, keep : list of column names, optional
+        Columns to leave out, and columns to use although they look like an id or a copy of the label.
+    threshold : "auto", float or "native", default="auto"
+        The probability from which a row is positive, or "native" for the best classifier's own rule.
+    prevalence : float or dict, optional
+        The positive class's share of the rows in use, or shares by label, if the training rows were sampled by class.
+    ensemble : bool, default=True
+        If false, the model is the best single candidate, refitted on all rows.
+    decimal : {".", ","}, optional
+    day_first : bool, optional
+        How numbers and dates in text cells are written, where the cells leave it open.
+    n_jobs : int, default=-1
+        Worker processes; -1 is one a core, up to 16.
+    run_dir : str or Path, optional
+        A folder that keeps the trials, so that a rerun resumes.
+    tracking : bool or str, default=False
+        Whether to log to MLflow, or the URI to log to.
+    random_state : int, default=0
+    verbose : bool or "auto", default="auto"
+        Whether to show progress. "auto" does so on a terminal.
+
+    Attributes
+    ----------
+    classes_, pos_label_
+        The labels in the order of the probability columns, and the one that matters.
+    threshold_ : float or None
+        ``None`` where no one threshold decides: with class weights, per-row costs or the native rule.
+    estimate_ : DataFrame or None
+        A row a metric, with the nested estimate and its 90% interval as ``mean``, ``low`` and ``high``.
+    leaderboard_ : DataFrame
+        A row a trial, best first.
+    resampling_ : DataFrame
+        Each sampler against none, on the same folds.
+    notes_ : list of str
+        What the run set aside, changed or noticed.
+    best_pipeline_ : imblearn.pipeline.Pipeline
+        The best single candidate, fitted and uncalibrated.
+    """
+
+    def __init__(
+        self,
+        metric: Any = "balanced_accuracy",
+        *,
+        time_budget: float | str | None = "auto",
+        max_trials: int | None = None,
+        samplers: Iterable[str | Spec] | None = None,
+        classifiers: Iterable[str | Spec] | None = None,
+        tuners: Iterable[str | Spec] | None = None,
+        selectors: Iterable[str | Spec] | None = None,
+        spaces: Mapping[str, Any] | None = None,
+        outer_cv: Any = "auto",
+        inner_cv: Any = "auto",
+        time_gap: float = 0,
+        pos_label: Any = None,
+        drop: Any = None,
+        keep: Any = None,
+        threshold: float | str = "auto",
+        prevalence: float | Mapping[Any, float] | None = None,
+        ensemble: bool = True,
+        decimal: str | None = None,
+        day_first: bool | None = None,
+        n_jobs: int | None = -1,
+        run_dir: str | Path | None = None,
+        tracking: bool | str = False,
+        random_state: Any = 0,
+        verbose: bool | str = "auto",
+    ) -> None:
+        self.metric, self.time_budget, self.max_trials = metric, time_budget, max_trials
+        self.samplers, self.classifiers, self.tuners, self.selectors = samplers, classifiers, tuners, selectors
+        self.spaces, self.outer_cv, self.inner_cv, self.time_gap = spaces, outer_cv, inner_cv, time_gap
+        self.pos_label, self.drop, self.keep, self.threshold, self.ensemble = pos_label, drop, keep, threshold, ensemble
+        self.decimal, self.day_first, self.n_jobs, self.run_dir = decimal, day_first, n_jobs, run_dir
+        self.prevalence, self.tracking, self.random_state, self.verbose = prevalence, tracking, random_state, verbose
+
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, time: Any = None, sample_weight: Any = None
+    ) -> "AutoImbClassifier":
+        """Search, estimate and finish.
+
+        Parameters
+        ----------
+        X : pandas or polars frame, array or sparse matrix
+        y : array-like
+            Rows with no label are set aside.
+        groups, time, sample_weight : array-like or column name, optional
+            Rows of a group share a fold. With ``time``, every fold trains on the past.
+        """
+        settings, rows = (
+            Settings(self.get_params(deep=False)),
+            {"groups": groups, "time": time, "weights": sample_weight},
+        )
+        with Tracker(self.tracking) as tracker:
+            with progress_display(self.verbose) as show:
+                self.model_ = fit_model(settings, X, y, rows, show, tracker.start)
+            tracker.log(self.model_, self.save)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's class under the model's decision rule."""
+        return self._fitted.classes.labels[self.model_.decide(X, spelling_of(vars(self)))[0]]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Calibrated probabilities, a column for each of ``classes_``."""
+        return self._fitted.predict_proba(X, spelling_of(vars(self)))
+
+    def predict_frame(self, X: Any) -> pd.DataFrame:
+        """The columns ``prediction`` and ``probability_LABEL`` for each class, from one pass."""
+        decided, proba = self._fitted.decide(X, spelling_of(vars(self)))
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        frame = pd.DataFrame(proba, index, [f"probability_{label}" for label in self.classes_])
+        frame.insert(0, "prediction", self.classes_[decided])
+        return frame
+
+    def evaluate(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> pd.DataFrame:
+        """The same table as ``estimate_``, on later or external rows."""
+        return self._fitted.evaluate(X, y, groups, sample_weight, spelling_of(vars(self)))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The model's own metric on these rows, negated if lower is better."""
+        return self._fitted.score(X, y, sample_weight, spelling_of(vars(self)))
+
+    def set_objective(
+        self, metric: Any = None, *, threshold: float | str | None = None, prevalence: Any = UNCHANGED
+    ) -> "AutoImbClassifier":
+        """Decide for another purpose, with no refit. ``threshold_`` and ``estimate_`` follow.
+
+        Parameters
+        ----------
+        metric, threshold : optional
+            As in the constructor. A new metric without a threshold gets its own.
+        prevalence : float, dict or None, optional
+            The positive class's share of the rows in use, or shares by label. ``None`` is the training data's.
+        """
+        model = self._fitted
+        decision, classes = model.decision, model.classes
+        if metric is None and decision.objective is None:
+            raise InputError("The function that this model was fitted for is not in its file. Pass a metric too.")
+        threshold = threshold if threshold is not None else "auto" if metric is not None else decision.threshold
+        check_threshold(threshold)
+        if threshold == "native" and model.evidence.final.native is None:
+            raise InputError("Only a model that was fitted with threshold='native' has that rule.")
+        objective = as_objective(decision.objective if metric is None else metric, classes)
+        odds = decision.odds if prevalence is UNCHANGED else odds_for(prevalence, classes, model.evidence.final.prior)
+        decision = decide(model.evidence, with_column_names(objective, list(model.schema.names)), threshold, odds)
+        self.model_ = replace(model, decision=decision)
+        return self
+
+    def save(self, path: str | Path) -> None:
+        """Write a file that `load` opens, in this and every later release."""
+        from automl_imb.model import file
+
+        given = (self.selectors, self.classifiers, getattr(self, "_plugins", None))
+        specs = (each for kind in given for each in ([kind] if isinstance(kind, Spec) else kind or ()))
+        file.save(self._fitted, path, [each for each in specs if isinstance(each, Spec)])
+
+    def report(self, path: str | Path) -> None:
+        """Write one HTML page about the data, the model and the search. It opens offline."""
+        from automl_imb.report.page import write_report
+
+        write_report(self._fitted, path)
+
+    def summary(self) -> dict[str, Any]:
+        """The run's results as plain data."""
+        return summarise(self._fitted)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self._fitted.classes.labels
+
+    @property
+    def pos_label_(self) -> Any:
+        return self.classes_.tolist()[self.model_.classes.positive]
+
+    @property
+    def threshold_(self) -> float | None:
+        return self._fitted.decision.cut
+
+    @property
+    def estimate_(self) -> pd.DataFrame | None:
+        return self._fitted.decision.estimate
+
+    @property
+    def leaderboard_(self) -> pd.DataFrame:
+        return self._fitted.record.leaderboard
+
+    @property
+    def resampling_(self) -> pd.DataFrame:
+        return self._fitted.record.resampling
+
+    @property
+    def notes_(self) -> list[str]:
+        return self._fitted.notes
+
+    @property
+    def best_pipeline_(self) -> Any:
+        return self._fitted.best_pipeline()
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._fitted.schema.names)
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if not self._fitted.schema.named:
+            raise AttributeError("The training data had no column names.")
+        return np.array(self.model_.schema.names, dtype=object)
+
+    @property
+    def _fitted(self) -> FittedModel:
+        check_is_fitted(self)
+        return self.model_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.non_deterministic = self.time_budget is not None and not (self.time_budget == "auto" and self.max_trials)
+        return tags
+
+
+def load(path: str | Path, plugins: Iterable[Spec] = ()) -> AutoImbClassifier:
+    """Open a saved model. No code from the file is run.
+
+    Parameters
+    ----------
+    path : str or Path
+    plugins : list of specs
+        Needed only if the model uses a class from a spec that is not installed as a plugin.
+    """
+    from automl_imb.model import file
+
+    plugins = list(plugins)
+    model = file.load(path, plugins)
+    settings = model.record.facts["settings"]
+    estimator = AutoImbClassifier(model.decision.objective or "balanced_accuracy")
+    plain = ("time_budget", "max_trials", "samplers", "classifiers", "tuners", "selectors", "pos_label", "ensemble")
+    estimator.set_params(**{name: settings[name] for name in plain})
+    vars(estimator).update(model_=model, _plugins=plugins)
+    return estimator

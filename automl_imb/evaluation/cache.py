@@ -1,0 +1,45 @@
+"""A worker's memory of shared work, bounded in bytes."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from automl_imb.contract import Cache
+
+T = TypeVar("T")
+
+
+class BoundedCache:
+    """Forgets what was used longest ago once its arrays exceed ``most_bytes``."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self.most_bytes, self.bytes = most_bytes, 0
+        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+
+    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key in self._entries:
+            self._entries.move_to_end(key)
+            return self._entries[key][0]
+        value = compute()
+        size = 1000 + _size(value, depth=4)
+        if size <= self.most_bytes:
+            self._entries[key] = value, size
+            self.bytes += size
+            while self.bytes > self.most_bytes:
+                self.bytes -= self._entries.popitem(last=False)[1][1]
+        return value
+
+    def within(self, scope: Hashable) -> Cache:
+        def scoped(key: Hashable, compute: Callable[[], T]) -> T:
+            return self((scope, key), compute)
+
+        return scoped
+
+
+def _size(value: Any, depth: int) -> int:
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    parts = value if isinstance(value, tuple | list) else getattr(value, "__dict__", {}).values()
+    return sum(_size(part, depth - 1) for part in parts) if depth else 0

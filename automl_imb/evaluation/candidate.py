@@ -1,0 +1,85 @@
+"""A candidate, the task of fitting it once, and what comes back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from automl_imb.contract import Params
+
+STAGES = ("selector", "sampler", "classifier")
+
+
+class Recipe(NamedTuple):
+    """The names of a pipeline's components."""
+
+    selector: str
+    sampler: str
+    classifier: str
+
+    def components(self) -> list[tuple[str, str]]:
+        return list(zip(STAGES, self, strict=True))
+
+
+def prefixed(stage: str, params: Params) -> dict[str, Any]:
+    """A stage's parameters under their names in a candidate, where only the classifier's have no prefix."""
+    return {name if stage == "classifier" else f"{stage}__{name}": value for name, value in params.items()}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A recipe, a point of its space, and the most training rows that it uses (``None`` for all)."""
+
+    recipe: Recipe
+    params: Params
+    rows: int | None = None
+
+    @cached_property
+    def key(self) -> str:
+        return repr((*self.recipe, sorted(self.params.items()), self.rows))
+
+    def params_of(self, stage: str) -> dict[str, Any]:
+        if stage == "classifier":
+            return {
+                name: each for name, each in self.params.items() if not name.startswith(("selector__", "sampler__"))
+            }
+        prefix = f"{stage}__"
+        return {name.removeprefix(prefix): each for name, each in self.params.items() if name.startswith(prefix)}
+
+
+@dataclass(frozen=True)
+class Task:
+    """Fit a candidate on a split. With ``keep``, the fitted steps come back too."""
+
+    candidate: Candidate
+    split: int
+    keep: bool = False
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.candidate.key, self.split
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The result of a task.
+
+    Attributes
+    ----------
+    scores
+        Uncalibrated scores of the split's held rows: one column for two classes, else one a class.
+    before, after
+        Training rows by class, around the sampler.
+    native
+        The classes that the classifier's own rule gives the held rows, if the run asks for them.
+    model
+        The pickled `FoldModel`.
+    """
+
+    scores: np.ndarray
+    seconds: float
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+    native: np.ndarray | None = None
+    model: bytes | None = None

@@ -1,0 +1,198 @@
+"""Fits a candidate on a split's training rows and scores its held rows. Each stage runs once."""
+
+import random
+import time
+import zlib
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from sklearn import config_context
+from sklearn.utils.validation import has_fit_parameter
+
+from automl_imb.contract import DataSummary, Params, Spec, thin
+from automl_imb.data.dataset import Dataset
+from automl_imb.data.encoder import Encoder
+from automl_imb.data.plan import Plan
+from automl_imb.data.views import View
+from automl_imb.errors import InputError, describe
+from automl_imb.evaluation.cache import BoundedCache
+from automl_imb.evaluation.candidate import Candidate, Fit, Task
+from automl_imb.evaluation.fold_model import FoldModel
+from automl_imb.evaluation.steps import ClassWeighted, WholeCategories, class_weights
+
+CACHE_BYTES = 600 << 20
+RESERVED = ("view", "balance")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A training set on its way through the stages, with the held rows beside it."""
+
+    X: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray | None
+    held: np.ndarray
+    categorical: tuple[tuple[int, ...], ...] = ()
+
+    def summary(self) -> DataSummary:
+        return DataSummary(tuple(np.bincount(self.y).tolist()), self.X.shape[1], self.categorical)
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        return replace(self, X=self.X[rows], y=self.y[rows], weights=_at(self.weights, rows))
+
+
+def build(spec: Spec, params: Params, data: DataSummary, seed: int) -> Any:
+    """A component, seeded and held to one thread."""
+    component = spec.create({name: each for name, each in params.items() if name not in RESERVED}, data=data)
+    if hasattr(component, "get_params"):
+        settings = {"random_state": seed, "n_jobs": 1}
+        changes = {}
+        for name, value in component.get_params().items():
+            short = name.rpartition("__")[2]
+            if (short == "random_state" and value is None) or (short == "n_jobs" and value is not None):
+                changes[name] = settings[short]
+        if changes:
+            component.set_params(**changes)
+    return component
+
+
+class Evaluator:
+    """All that a worker needs to carry out any task of one run. It is sent to each worker once."""
+
+    def __init__(
+        self, data: Dataset, plan: Plan, specs: Iterable[Spec], seed: int, native: bool, cache_bytes: int = CACHE_BYTES
+    ) -> None:
+        self.table, self.y, self.weights, self.labels = data.table, data.y, data.weights, data.classes.labels
+        self.splits, self.whole, self.seed, self.native = plan.splits, plan.scopes[0].whole, seed, native
+        self.cache = BoundedCache(cache_bytes)
+        # Pickled one by one, so that a worker imports only what it uses and a missing plugin costs only its trials.
+        self._pickled = {(spec.kind, spec.name): _pickled(spec) for spec in specs}
+        self._specs: dict[tuple[str, str], Any] = {}
+
+    def prepare(self, task: Task) -> None:
+        """Do the one-off work that should not count against a task's time."""
+        for kind, name in task.candidate.recipe.components():
+            if (kind, name) not in self._specs:
+                try:
+                    spec = cloudpickle.loads(self._pickled[kind, name])
+                except ImportError as error:
+                    raise ImportError(f"a worker lacks the {kind} {name!r}: {error}") from error
+                if getattr(spec, "warm_up", None):
+                    spec.warm_up()
+                self._specs[kind, name] = spec
+
+    def __call__(self, task: Task) -> Fit:
+        self.prepare(task)
+        start = time.perf_counter()
+        # For components that draw from the global generators. These are the worker's own.
+        np.random.seed(self._seed(task.split))  # noqa: NPY002
+        random.seed(self._seed(task.split))
+        with config_context(assume_finite=True):
+            model, rows, before = self._fit(task.candidate, task.split)
+            scores = model.scores(rows.held)
+            native = None
+            if self.native and len(rows.held):
+                native = np.asarray(model.classifier.predict(rows.held)).astype(np.int32).ravel()
+        kept = (
+            cloudpickle.dumps(model if task.split == self.whole else replace(model, sampler=None))
+            if task.keep
+            else None
+        )
+        return Fit(scores, time.perf_counter() - start, before, rows.summary().class_counts, native, kept)
+
+    def _fit(self, candidate: Candidate, split: int) -> tuple[FoldModel, Rows, tuple[int, ...]]:
+        selector_spec, sampler_spec, spec = (self._specs[each] for each in candidate.recipe.components())
+        params, seed = candidate.params_of("classifier"), self._seed(split)
+        view_name = params.get("view", spec.view)
+        if view_name in ("native", "encoded") and (selector_spec.build or sampler_spec.build):
+            view_name = "scaled"  # Selectors and samplers need complete rows and comparable distances.
+
+        key: Hashable = (split, min(candidate.rows or len(self.y), len(self.splits[split].train)))
+        encoder, rows = self.cache(key, lambda: self._encode(split, candidate.rows))
+        key = (key, view_name)
+        view, rows = self.cache(key, lambda: _view(view_name, encoder, rows))
+        before, selector, sampler = rows.summary().class_counts, None, None
+        if selector_spec.build:
+            key = (key, selector_spec.name, repr(candidate.params_of("selector")))
+            selector, rows = self.cache(
+                key, lambda: _select(selector_spec, candidate.params_of("selector"), rows, seed)
+            )
+        if sampler_spec.build:
+            key = (key, sampler_spec.name, repr(candidate.params_of("sampler")))
+            sampler, rows = self.cache(key, lambda: _resample(sampler_spec, candidate.params_of("sampler"), rows, seed))
+        if spec.max_rows and len(rows.y) > spec.max_rows:
+            key, rows = (key, spec.max_rows), rows.take(thin(rows.y, spec.max_rows, seed))
+
+        classifier, options = build(spec, params, rows.summary(), seed), {}
+        if has_fit_parameter(classifier, "cache"):
+            options["cache"] = self.cache.within((key, split == self.whole))
+        if rows.weights is not None:
+            options["sample_weight"] = rows.weights  # type: ignore[assignment]
+        if balance := params.get("balance", 0):
+            classifier = ClassWeighted(classifier, balance)
+        # The fit on all rows becomes best_pipeline_, which answers in the user's labels. A plugin may alter its input.
+        classifier.fit(rows.X.copy(), self.labels[rows.y] if split == self.whole else rows.y.copy(), **options)
+        offset = np.zeros(len(self.labels))
+        if hasattr(classifier, "predict_proba"):
+            seen = np.bincount(rows.y, class_weights(rows.y, balance, rows.weights))
+            offset = np.log(self.cache(("prior", split), lambda: self._prior(split)) * seen.sum() / seen)
+        return (
+            FoldModel(encoder, view, selector, sampler, classifier, offset),
+            replace(rows, held=rows.held.copy()),
+            before,
+        )
+
+    def _encode(self, split: int, most: int | None) -> tuple[Encoder, Rows]:
+        train, encoder = self.splits[split].train, Encoder(self._seed(split))
+        train = train[thin(self.y[train], most or len(train), self._seed(split))]
+        X, held = encoder.fit_transform(self.table[train], self.y[train]), self.splits[split].held
+        weights = None if self.weights is None else self.weights[train] / self.weights[train].mean()
+        return encoder, Rows(X, self.y[train], weights, encoder.transform(self.table[held]) if len(held) else X[:0])
+
+    def _prior(self, split: int) -> np.ndarray:
+        train = self.splits[split].train
+        totals = np.bincount(self.y[train], _at(self.weights, train))
+        return totals / totals.sum()
+
+    def _seed(self, split: int) -> int:
+        return zlib.crc32(f"{self.seed} {split}".encode()) >> 1
+
+
+def _view(name: str, encoder: Encoder, rows: Rows) -> tuple[View, Rows]:
+    view = View(name, encoder.levels_).fit(rows.X, rows.y)
+    return view, replace(rows, X=view.transform(rows.X), held=view.transform(rows.held), categorical=view.categorical_)
+
+
+def _select(spec: Spec, params: Params, rows: Rows, seed: int) -> tuple[Any, Rows]:
+    selector = build(spec, params, rows.summary(), seed).fit(rows.X.copy(), rows.y.copy())
+    support = selector.get_support()
+    position = np.cumsum(support) - 1
+    blocks = (tuple(int(position[at]) for at in block if support[at]) for block in rows.categorical)
+    return selector, replace(
+        rows, X=rows.X[:, support], held=rows.held[:, support], categorical=(*filter(None, blocks),)
+    )
+
+
+def _resample(spec: Any, params: Params, rows: Rows, seed: int) -> tuple[Any, Rows]:
+    sampler = build(spec, params, rows.summary(), seed)
+    if rows.categorical and not spec.weights:
+        sampler = WholeCategories(sampler, rows.categorical)
+    X, y = sampler.fit_resample(rows.X.copy(), rows.y.copy())
+    if len(np.unique(y)) != len(np.unique(rows.y)):
+        raise ValueError("the sampler removed a whole class")
+    weights = None if rows.weights is None else rows.weights[sampler.sample_indices_]
+    return sampler, replace(rows, X=np.asarray(X), y=np.asarray(y), weights=weights)
+
+
+def _at(weights: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
+    return None if weights is None else weights[rows]
+
+
+def _pickled(spec: Spec) -> bytes:
+    try:
+        return cloudpickle.dumps(spec)
+    except Exception as error:
+        raise InputError(f"The {spec.kind} {spec.name!r} cannot be sent to a worker: {describe(error)}.") from error

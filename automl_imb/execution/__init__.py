@@ -1,0 +1,1 @@
+"""Runs tasks in processes that can be killed."""

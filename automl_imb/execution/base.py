@@ -1,0 +1,49 @@
+"""The interface between the search and whatever runs its tasks."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+RAISED, CRASHED, STOPPED = 1, 2, 3
+
+
+class Job(Protocol):
+    """What carries out tasks. Each worker gets one copy."""
+
+    def prepare(self, task: Any) -> None:
+        """Do one-off work, which does not count against the task's limit."""
+
+    def __call__(self, task: Any) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a task has no result, and what that cost: `RAISED`, `CRASHED` or `STOPPED`."""
+
+    cause: str
+    severity: int = RAISED
+
+
+class Executor(Protocol):
+    slots: int
+
+    def start(self, job: Job) -> None: ...
+
+    def has_room(self) -> bool:
+        """Whether a task submitted now would start soon."""
+
+    def submit(self, task: Any, limit: float) -> None:
+        """Run a task, and end it if it takes more than ``limit`` seconds."""
+
+    def collect(self, timeout: float) -> list[tuple[Any, Any]]:
+        """Wait up to ``timeout`` for tasks to end, and return each with its result.
+
+        That is a `Failure` if the task failed, and ``None`` if it has to be submitted again.
+        """
+
+    def working(self) -> bool:
+        """Whether a task is running, as opposed to waiting for a worker to start or warm up."""
+
+    def abandon(self) -> None:
+        """End every unfinished task."""
+
+    def close(self) -> None: ...

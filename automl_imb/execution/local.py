@@ -1,0 +1,135 @@
+"""Worker processes on this machine. A task that hangs, crashes or fills the memory costs only its own worker."""
+
+import os
+import pickle
+import queue
+import sys
+import tempfile
+import time
+from collections import deque
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import psutil
+
+from automl_imb.execution.base import CRASHED, STOPPED, Failure, Job
+from automl_imb.execution.process import ONE_THREAD, Ended, Process, acquire
+
+CHECK_SECONDS = 0.05
+WARM_UP_SECONDS = 120
+SHARED_BYTES = 1 << 20
+# With a second task waiting, a worker goes on while the driver deals with the first one's result.
+DEPTH = 2
+
+
+@dataclass
+class _Slot:
+    process: Process
+    tasks: deque[tuple[Any, float]] = field(default_factory=deque)
+    running: bool = False
+    since: float = 0.0
+
+
+class LocalWorkers:
+    """An `Executor`. The workers start at once, so that they import ``preload`` while the driver reads the data."""
+
+    def __init__(self, slots: int, preload: str) -> None:
+        self.slots, self._preload = slots, preload
+        self._inbox: queue.SimpleQueue[tuple[Process, Any]] = queue.SimpleQueue()
+        self._job: Any = None
+        self._files = ExitStack()
+        self._workers = [_Slot(self._process()) for _ in range(slots)]
+        self._memory, self._checked = 0.0, 0.0
+
+    def start(self, job: Job) -> None:
+        shared = self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        file, spans = f"/proc/{os.getpid()}/fd/{shared.fileno()}", []
+
+        def in_message(buffer: pickle.PickleBuffer) -> bool:
+            """Put a large array into the unnamed file that all workers map, where the system lets them."""
+            if buffer.raw().nbytes < SHARED_BYTES or not Path(file).exists():
+                return True
+            with suppress(OSError):  # The disk is full.
+                start = shared.seek(-shared.tell() % 64, os.SEEK_CUR)
+                spans.append(slice(start, start + shared.write(buffer.raw())))
+                return False
+            return True
+
+        pickled = cloudpickle.dumps(job, protocol=5, buffer_callback=in_message)
+        shared.flush()
+        self._job = (sys.path, str(Path.cwd()), {**os.environ, **ONE_THREAD}, pickled, file, spans)
+        self._memory = 0.8 * psutil.virtual_memory().available
+        for slot in self._workers:
+            slot.process.send("job", self._job)
+
+    def has_room(self) -> bool:
+        return any(len(slot.tasks) < DEPTH for slot in self._workers)
+
+    def submit(self, task: Any, limit: float) -> None:
+        slot = min(self._workers, key=lambda each: (len(each.tasks), -each.since))
+        if not slot.tasks:
+            slot.since = time.monotonic()
+        slot.tasks.append((task, limit))
+        slot.process.send("task", cloudpickle.dumps(task))
+
+    def collect(self, timeout: float) -> list[tuple[Any, Any]]:
+        ended: list[tuple[Any, Any]] = []
+        with suppress(queue.Empty):
+            self._receive(*self._inbox.get(timeout=min(max(timeout, 0), CHECK_SECONDS)), ended)
+            while True:
+                self._receive(*self._inbox.get_nowait(), ended)
+        if (now := time.monotonic()) > self._checked + CHECK_SECONDS:
+            self._checked = now
+            busy = [slot for slot in self._workers if slot.tasks]
+            memory = [slot.process.memory() for slot in busy]
+            for slot, used in zip(busy, memory, strict=True):
+                limit = slot.tasks[0][1] if slot.running else WARM_UP_SECONDS
+                if now - slot.since > limit:
+                    self._replace(slot, Failure(f"it was stopped after {limit:.3g} s on one fold", STOPPED), ended)
+                elif sum(memory) > self._memory and used == max(memory):
+                    self._replace(slot, Failure(f"it was stopped at {used / 1e9:.1f} GB of memory", STOPPED), ended)
+        return ended
+
+    def working(self) -> bool:
+        return any(slot.running for slot in self._workers)
+
+    def abandon(self) -> None:
+        for slot in self._workers:
+            if slot.tasks:
+                slot.process.kill()
+        self._workers = [slot for slot in self._workers if not slot.tasks] or [_Slot(self._process())]
+
+    def close(self) -> None:
+        for slot in self._workers:
+            if slot.tasks:
+                slot.process.kill()
+            else:
+                slot.process.release()
+        self._workers = []
+        self._files.close()
+
+    def _process(self) -> Process:
+        process = acquire(self._preload)
+        process.inbox = self._inbox
+        if self._job:
+            process.send("job", self._job)
+        return process
+
+    def _receive(self, process: Process, message: Any, ended: list[tuple[Any, Any]]) -> None:
+        for slot in self._workers:
+            if slot.process is process:
+                slot.running, slot.since = message is None, time.monotonic()
+                if isinstance(message, Ended):
+                    self._replace(slot, Failure(f"it crashed its worker (status {process.kill()})", CRASHED), ended)
+                elif message is not None:
+                    ended.append((slot.tasks.popleft()[0], message))
+
+    def _replace(self, slot: _Slot, failure: Failure, ended: list[tuple[Any, Any]]) -> None:
+        """Fail the slot's task and give it a new process. A task that had not begun comes back with ``None``."""
+        slot.process.kill()
+        ended.extend((task, None if waiting else failure) for waiting, (task, _) in enumerate(slot.tasks))
+        slot.tasks.clear()
+        slot.process, slot.running = self._process(), False

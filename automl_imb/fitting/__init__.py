@@ -1,0 +1,1 @@
+"""One fit, from settings and data to a fitted model."""

@@ -1,0 +1,1 @@
+"""Scores, objectives and intervals."""

@@ -1,0 +1,68 @@
+"""The table of metrics with 90% intervals."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from automl_imb.metrics import standard
+from automl_imb.metrics.objectives import Objective
+from automl_imb.metrics.predictions import Predictions
+from automl_imb.metrics.standard import Outcome
+
+DRAWS = 200
+DRAWS_AT_ONCE_CELLS = 4_000_000
+UNSEEN_ERROR = 0.25
+
+
+def metric_table(predictions: Predictions, decided: np.ndarray, objective: Objective | None) -> pd.DataFrame:
+    """A row a metric, with its value on these rows and the 5th and 95th percentiles of a Bayesian bootstrap.
+
+    Clusters are reweighted whole. Each class also gets a fraction of one wrong row, so that ten positives which were
+    all found do not give an interval of no width.
+    """
+    measures: dict[str, Callable[[Outcome], np.ndarray]] = {
+        name: partial(standard.measure, name) for name in standard.METRICS
+    }
+    if objective is not None:
+        measures.setdefault(objective.name, objective.measure)
+    actual = Outcome.of(predictions, decided)
+    values = np.array([measure(actual)[0] for measure in measures.values()])
+
+    padded, padded_decided = _with_unseen_errors(predictions, decided)
+    rows = len(predictions.y)
+    clusters = np.arange(rows) if predictions.clusters is None else pd.factorize(predictions.clusters)[0]
+    rng, draws = np.random.default_rng(0), []
+    total = DRAWS if rows < 50_000 else DRAWS // 2
+    at_once = int(np.clip(DRAWS_AT_ONCE_CELLS // rows, 1, total))
+    for _ in range(-(-total // at_once)):
+        seen = rng.standard_exponential((at_once, clusters.max() + 1))[:, clusters]
+        unseen = rng.standard_gamma(UNSEEN_ERROR, (at_once, len(padded.y) - rows))
+        outcome = Outcome(padded, padded_decided, np.hstack([seen, unseen]) * padded.weights)
+        draws.append([measure(outcome) for measure in measures.values()])
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A metric may be undefined on these rows.
+        low, high = np.nanquantile(np.hstack(draws), [0.05, 0.95], axis=1)
+    table = {"mean": values, "low": np.minimum(low, values), "high": np.maximum(high, values)}
+    return pd.DataFrame(table, pd.Index(list(measures), name="metric"))
+
+
+def _with_unseen_errors(known: Predictions, decided: np.ndarray) -> tuple[Predictions, np.ndarray]:
+    """Add for each class a row of it that is predicted as a typical row of the other classes is."""
+    classes = np.unique(known.y)
+    if len(classes) < 2:
+        return known, decided
+    models = []
+    for code in classes:
+        others = np.flatnonzero(known.y != code)
+        models.append(others[np.argsort(known.proba[others, code])[len(others) // 2]])
+    errors = replace(
+        known,
+        y=classes,
+        proba=known.proba[models],
+        weights=np.array([known.weights[known.y == code].mean() for code in classes]),
+        amounts={name: np.array([each[known.y == c].mean() for c in classes]) for name, each in known.amounts.items()},
+    )
+    return Predictions.pooled([replace(known, clusters=None), errors]), np.append(decided, decided[models])

@@ -1,0 +1,46 @@
+"""From a table to calibrated probabilities."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+
+from automl_imb.data.schema import Table
+from automl_imb.evaluation.fold_model import FoldModel
+from automl_imb.finishing.calibration import Calibration
+from automl_imb.finishing.ensemble import blend
+
+BLOCK_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Member:
+    """A candidate in the ensemble. Its models' scores are averaged and then calibrated."""
+
+    weight: float
+    calibration: Calibration
+    models: list[FoldModel]
+
+
+def predict_proba(members: list[Member], table: Table) -> np.ndarray:
+    blocks = (table[start : start + BLOCK_ROWS] for start in range(0, len(table), BLOCK_ROWS))
+    with config_context(assume_finite=True):
+        return np.concatenate([_predict(members, block) for block in blocks])
+
+
+def _predict(members: list[Member], table: Table) -> np.ndarray:
+    totals: list[Any] = [0.0] * len(members)
+    # Models that were fitted on the same rows share their encoder and views, which then run once.
+    models = [(at, model) for at, member in enumerate(members) for model in member.models]
+    for encoder in {id(model.encoder): model.encoder for _, model in models}.values():
+        encoded, views = encoder.transform(table), {}
+        for at, model in models:
+            if model.encoder is encoder:
+                if id(model.view) not in views:
+                    views[id(model.view)] = model.view.transform(encoded)
+                totals[at] += model.scores(model.features(views[id(model.view)]).copy()).astype(float)
+    return blend(
+        (member.weight, member.calibration.log_proba(total / len(member.models)))
+        for member, total in zip(members, totals, strict=True)
+    )

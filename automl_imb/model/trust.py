@@ -1,0 +1,46 @@
+"""Which types a model file may hold. The answer comes from installed code, never from the file."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from automl_imb.contract import DataSummary, Spec
+from automl_imb.contract.spaces import middle
+from automl_imb.data.encoder import Encoder
+from automl_imb.data.views import View
+from automl_imb.evaluation.evaluator import build
+from automl_imb.evaluation.steps import ClassWeighted
+
+CORE = (Encoder, View, ClassWeighted)
+# The fitted state of scikit-learn's own estimators, which a plugin should not have to know of.
+SCIKIT_LEARN = (
+    "collections.OrderedDict",
+    "numpy.dtype",
+    "sklearn.calibration._CalibratedClassifier",
+    "sklearn.calibration._SigmoidCalibration",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.feature_selection._mutual_info.mutual_info_classif",
+    "sklearn.feature_selection._univariate_selection.f_classif",
+    "sklearn.metrics._dist_metrics.EuclideanDistance64",
+    "sklearn.metrics._dist_metrics.ManhattanDistance64",
+    "sklearn.neighbors._ball_tree.BallTree",
+    "sklearn.neighbors._kd_tree.KDTree",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+    "sklearn.tree._tree.Tree",
+)
+
+
+def trusted_types(specs: Iterable[Spec]) -> list[str]:
+    types: list[Any] = [*CORE, *SCIKIT_LEARN]
+    for spec in specs:
+        types += spec.trusted
+        if isinstance(spec.build, type):
+            types.append(spec.build)
+        if spec.build and not spec.missing_modules():
+            with suppress(Exception):  # A spec that cannot be built here must name its types itself.
+                data = DataSummary((100, 100), 10)
+                component = build(spec, middle(spec.space_for(data)), data, 0)
+                types.append(type(component))
+                types += [type(part) for part in component.get_params().values() if hasattr(part, "fit")]
+    return [each if isinstance(each, str) else f"{each.__module__}.{each.__name__}" for each in types]

@@ -1,0 +1,1 @@
+"""Results for people: progress, the terminal summary and the HTML page."""

@@ -1,0 +1,67 @@
+"""The report's figures, as SVG."""
+
+import base64
+import io
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from sklearn.metrics import precision_recall_curve, roc_curve
+
+from automl_imb.metrics.predictions import Predictions
+
+COLOUR, GREY = "#1f6f8b", "#999999"
+
+
+def curves(known: Predictions) -> dict[str, str]:
+    """Precision-recall, ROC and calibration of the positive class, by title."""
+    hit, chance, weights = known.y == known.positive, known.proba[:, known.positive], known.weights
+    if not 0 < hit.sum() < len(hit):
+        return {}
+    precision, recall, _ = precision_recall_curve(hit, chance, sample_weight=weights, drop_intermediate=True)
+    recall_plot = _axes("Recall", "Precision")
+    recall_plot.step(recall, precision, where="post", color=COLOUR)
+    recall_plot.axhline(known.prior[known.positive], color=GREY, linestyle=":")
+    roc_plot = _axes("False-positive rate", "Recall")
+    roc_plot.plot(*roc_curve(hit, chance, sample_weight=weights)[:2], color=COLOUR)
+    roc_plot.plot([0, 1], [0, 1], color=GREY, linestyle=":")
+    # Each bin expects the same number of positives; bins of equal rows would hold almost none.
+    order = np.argsort(chance)
+    expected = (chance * weights)[order].cumsum()
+    bins = np.unique(
+        (expected / expected[-1] * np.clip(hit.sum() // 10, 3, 10) - 1e-9).astype(int), return_inverse=True
+    )[1]
+    said, seen = (
+        np.bincount(bins, (each * weights)[order]) / np.bincount(bins, weights[order]) for each in (chance, hit)
+    )
+    calibration_plot, top = _axes("Predicted probability", "Observed share"), 1.1 * max(said.max(), seen.max())
+    calibration_plot.plot([0, top], [0, top], color=GREY, linestyle=":")
+    calibration_plot.plot(said, seen, "o-", color=COLOUR)
+    plots = {"Precision and recall": recall_plot, "ROC": roc_plot, "Calibration": calibration_plot}
+    return {title: _image(axes) for title, axes in plots.items()}
+
+
+def search_progress(leaderboard: pd.DataFrame, metric: str, higher_is_better: bool) -> str:
+    trials = leaderboard[leaderboard["status"] == "complete"].sort_values("trial")
+    axes = _axes("Trial", f"Inner {metric}", width=7)
+    for name, part in trials.groupby(trials["tuner"].where(trials["origin"] == "tuner", "opening")):
+        axes.plot(
+            part["trial"], part["score"], "o", markersize=4, label=name, color=GREY if name == "opening" else None
+        )
+    best = trials["score"].cummax() if higher_is_better else trials["score"].cummin()
+    axes.step(trials["trial"], best, where="post", color="black", linewidth=0.8, label="best so far")
+    axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    return _image(axes)
+
+
+def _axes(x: str, y: str, width: float = 3.4) -> Axes:
+    axes = Figure(figsize=(width, 2.9), layout="constrained").add_subplot(xlabel=x, ylabel=y)
+    axes.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def _image(axes: Axes) -> str:
+    svg = io.BytesIO()
+    axes.figure.savefig(svg, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

@@ -1,0 +1,91 @@
+"""A run's results as plain data, and the sentences that the terminal and the page share."""
+
+from typing import Any
+
+import pandas as pd
+
+from automl_imb.model.fitted import FittedModel
+
+
+def summarise(model: FittedModel) -> dict[str, Any]:
+    record, decision, labels = model.record, model.decision, model.classes.labels.tolist()
+    facts = record.facts
+    return {
+        "metric": decision.objective.name if decision.objective else facts["metric"],
+        "estimate": None if decision.estimate is None else plain_table(decision.estimate),
+        "classes": labels,
+        "pos_label": labels[model.classes.positive],
+        "threshold": decision.cut,
+        "rule": describe_rule(model),
+        "trials": len(record.leaderboard),
+        "resampling": record.resampling.to_dict("records"),
+        "notes": model.notes,
+        "mlflow": facts.get("mlflow"),
+        **{name: facts[name] for name in ("recipes", "best", "data", "seconds", "settings", "versions")},
+    }
+
+
+def plain_table(table: pd.DataFrame) -> dict[str, Any]:
+    """A metric table by name, with ``None`` for what is undefined, as JSON needs."""
+    return table.astype(object).where(table.notna(), None).to_dict("index")
+
+
+def describe_rule(model: FittedModel) -> str:
+    decision, labels = model.decision, [repr(str(label)) for label in model.classes.labels]
+    rule = decision.rule
+    if decision.threshold == "native":
+        return "The classifier's own rule decides."
+    if rule.costs:
+        alarm, miss = rule.costs
+        return f"A row is {labels[rule.positive]} when a miss ({miss}) should cost more than a false alarm ({alarm})."
+    if rule.threshold is not None:
+        return f"A row is {labels[rule.positive]} from a probability of {rule.threshold:.3g}."
+    weights = ", ".join(f"{label} {weight:.3g}" for label, weight in zip(labels, rule.weights, strict=True))
+    return f"A row goes to the class with the largest probability times weight: {weights}."
+
+
+def describe_data(summary: dict[str, Any]) -> str:
+    data = summary["data"]
+    count = data["class_counts"][str(summary["pos_label"])]
+    classes = f", {len(summary['classes'])} classes" * (len(summary["classes"]) > 2)
+    return (
+        f"{data['rows']:,} rows, {data['features']:,} features{classes}; "
+        f"{count:,} rows ({count / data['rows']:.1%}) are {str(summary['pos_label'])!r}."
+    )
+
+
+def recipe_name(recipe: dict[str, Any]) -> str:
+    return "+".join(recipe[kind] for kind in ("selector", "sampler", "classifier") if recipe[kind] != "none")
+
+
+def describe_model(summary: dict[str, Any]) -> str:
+    recipes = summary["recipes"]
+    shares = pd.Series([each["weight"] for each in recipes], [*map(recipe_name, recipes)]).groupby(level=0).sum()
+    parts = ", ".join(f"{name} {share:.0%}" for name, share in shares.sort_values(ascending=False).items())
+    what = f"An ensemble of {len(recipes)} ({parts})" if len(recipes) > 1 else shares.index[0]
+    return f"{what}, from {summary['trials']} trials in {summary['seconds']:.0f} s."
+
+
+def describe_resampling(summary: dict[str, Any]) -> str:
+    verdicts: dict[str, list[str]] = {}
+    for row in summary["resampling"]:
+        verdicts.setdefault(row["verdict"], []).append(row["sampler"])
+    if not verdicts:
+        return "No sampler was compared with none in this run."
+    return "; ".join(f"{verdict}: {', '.join(names)}" for verdict, names in sorted(verdicts.items())).capitalize() + "."
+
+
+def describe_outcomes(model: FittedModel) -> str | None:
+    """The estimate as rows caught, missed and falsely flagged."""
+    if (estimate := model.decision.estimate) is None:
+        return None
+    share = model.evidence.final.shifted(model.decision.odds).prior[model.classes.positive]
+    rows = 1000 if share >= 0.01 else 100_000
+    recall, precision = estimate.loc[["recall", "precision"], "mean"]
+    if not precision > 0:
+        return "It caught none of the positive rows that were held out."
+    caught = rows * share * recall
+    return (
+        f"Of {rows:,} new rows, expect {caught:,.0f} positives caught, {rows * share - caught:,.0f} missed, "
+        f"and {caught / precision - caught:,.0f} false alarms."
+    )

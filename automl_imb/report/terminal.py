@@ -1,0 +1,50 @@
+"""The summary that the command prints."""
+
+import re
+import shutil
+import textwrap
+from collections.abc import Iterable
+
+import pandas as pd
+
+from automl_imb.model.fitted import FittedModel
+from automl_imb.report import summary as words
+
+
+def format_metrics(table: pd.DataFrame, chosen: str) -> str:
+    width = max(map(len, table.index))
+    return "\n".join(
+        f"{'*' if name == chosen else ' '} {name:<{width}}  {mean:6.3f}   {low:.3f} to {high:.3f}"
+        for name, (mean, low, high) in table.iterrows()
+    )
+
+
+def format_fields(fields: Iterable[tuple[str, str | None]]) -> str:
+    width = max(min(shutil.get_terminal_size((110, 20)).columns, 110), 40)
+    options = {"subsequent_indent": " " * 12, "break_long_words": False, "break_on_hyphens": False}
+    return "\n".join(
+        textwrap.fill(f"{name:<12}{printable(text)}", width, **options)  # type: ignore[arg-type]
+        for name, text in fields
+        if text
+    )
+
+
+def format_run(model: FittedModel) -> str:
+    summary, estimate = words.summarise(model), model.decision.estimate
+    fields = [
+        ("Data", words.describe_data(summary)),
+        *(("Note", note) for note in summary["notes"]),
+        ("Model", words.describe_model(summary)),
+        ("Resampling", words.describe_resampling(summary)),
+        ("Decision", summary["rule"]),
+        ("In use", words.describe_outcomes(model)),
+    ]
+    if estimate is None:
+        return format_fields(fields)
+    title = f"Estimate on new data, with 90% intervals (nested cross-validation, {summary['data']['splits']})"
+    return f"{format_fields(fields)}\n\n{title}\n{format_metrics(estimate, summary['metric'])}"
+
+
+def printable(text: str) -> str:
+    """Users' text, without the characters that would command a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)

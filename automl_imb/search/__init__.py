@@ -1,0 +1,1 @@
+"""Which candidates to try, for how long, and what came of them."""

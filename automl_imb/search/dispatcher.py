@@ -1,0 +1,91 @@
+"""Gets each fit done once, however many searches want it."""
+
+from collections import Counter, deque
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from automl_imb.evaluation.candidate import Candidate, Fit, Task
+from automl_imb.execution.base import RAISED, Executor, Failure
+from automl_imb.search.budget import Budget
+from automl_imb.search.journal import Journal
+
+
+class Dispatcher:
+    """Queues tasks for an executor and keeps their results. Models are kept for the splits in ``shipped``."""
+
+    def __init__(
+        self, executor: Executor, budget: Budget, journal: Journal, shipped: Collection[int], has_rivals: bool
+    ) -> None:
+        self.executor, self.budget, self.journal = executor, budget, journal
+        self.shipped, self.has_rivals = shipped, has_rivals
+        self.results: dict[tuple[str, int], Fit | Failure] = dict(journal.fits())
+        self.resumed, self.run = len(self.results), 0
+        self.models: dict[tuple[str, int], bytes] = {}
+        self.queue: deque[Task] = deque()
+        self.pending: dict[tuple[str, int], float] = {}
+        self.requested = Counter(candidate for candidate, _ in self.results)
+        self._deadly: dict[str, Failure] = {}
+
+    @property
+    def backlog(self) -> float:
+        """Seconds of work that has been requested and has not ended."""
+        return sum(self.pending.values())
+
+    def request(self, candidate: Candidate, splits: Iterable[int], models: bool = False) -> None:
+        """Queue the fits that are not known, or with ``models``, those whose model is not at hand."""
+        for split in splits:
+            task = Task(candidate, split, models or split in self.shipped)
+            if task.key not in (self.models if models else self.results) and task.key not in self.pending:
+                self.queue.append(task)
+                self.pending[task.key] = self.budget.expected(candidate)
+                self.requested[candidate.key] += 1
+
+    def gather(self, candidate: Candidate, splits: Iterable[int]) -> list[Fit | Failure] | None:
+        keys = [(candidate.key, split) for split in splits]
+        return [self.results[key] for key in keys] if all(key in self.results for key in keys) else None
+
+    def feed(self) -> None:
+        while self.queue and self.executor.has_room():
+            task = self.queue.popleft()
+            # What cost one worker would cost another on every fold.
+            if failure := self._deadly.get(task.candidate.key):
+                self.record(task, failure)
+            else:
+                self.executor.submit(task, self.budget.limit(task.candidate, self.has_rivals))
+
+    def wait(self, timeout: float) -> None:
+        """Record the tasks that end within ``timeout``."""
+        self.feed()
+        for task, result in self.executor.collect(timeout) if self.pending else ():
+            if result is None:
+                self.queue.appendleft(task)
+            else:
+                self.record(task, result)
+        self.feed()
+
+    def record(self, task: Task, result: Fit | Failure) -> None:
+        self.pending.pop(task.key, None)
+        if isinstance(result, Failure):
+            if result.severity > RAISED:
+                self._deadly[task.candidate.key] = result
+        else:
+            self.run += 1
+            if result.model:
+                self.models[task.key], result = result.model, replace(result, model=None)
+            self.budget.observe(task.candidate, result.seconds)
+            self.journal.add_fit(task.key, result)
+        self.results[task.key] = result
+
+    def clear_queue(self) -> None:
+        while self.queue:
+            del self.pending[self.queue.pop().key]
+
+    def abandon(self) -> None:
+        self.clear_queue()
+        if self.pending:
+            self.executor.abandon()
+            self.pending.clear()
+
+    def keep_models_of(self, candidates: Iterable[Candidate]) -> None:
+        keys = {candidate.key for candidate in candidates}
+        self.models = {key: model for key, model in self.models.items() if key[0] in keys}

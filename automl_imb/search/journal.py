@@ -1,0 +1,125 @@
+"""The run folder: every finished fit and every trial, so that a rerun goes on where this one stopped."""
+
+import io
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from automl_imb.errors import InputError, describe, listing
+from automl_imb.evaluation.candidate import Candidate, Fit, Recipe
+from automl_imb.search.archive import Trial
+
+FORMAT = 1
+FILE = "trials.db"
+TABLES = """
+CREATE TABLE IF NOT EXISTS run (name TEXT PRIMARY KEY, value TEXT);
+CREATE TABLE IF NOT EXISTS fits (candidate TEXT, split INTEGER, facts TEXT, arrays BLOB, PRIMARY KEY (candidate, split));
+CREATE TABLE IF NOT EXISTS trials (search INTEGER, candidate TEXT, facts TEXT, PRIMARY KEY (search, candidate));
+"""
+
+
+class Journal:
+    """It holds scores and no models, so opening one runs no code. With no database it keeps nothing."""
+
+    def __init__(self, database: sqlite3.Connection | None, notes: list[str]) -> None:
+        self._database, self._notes = database, notes
+
+    def fits(self) -> dict[tuple[str, int], Fit]:
+        found = {}
+        for candidate, split, facts, arrays in self._read("SELECT * FROM fits"):
+            seconds, before, after = json.loads(facts)
+            stream = io.BytesIO(arrays)
+            fit = Fit(np.load(stream), seconds, tuple(before), tuple(after))
+            found[candidate, split] = replace(fit, native=np.load(stream)) if stream.tell() < len(arrays) else fit
+        return found
+
+    def trials(self, search: int) -> list[Trial]:
+        rows = self._read("SELECT facts FROM trials WHERE search = ? ORDER BY rowid", search)
+        facts = (json.loads(each) for (each,) in rows)
+        return [Trial(Candidate(Recipe(*recipe), params, size), *rest) for recipe, params, size, *rest in facts]
+
+    def add_fit(self, key: tuple[str, int], fit: Fit) -> None:
+        if self._database:
+            arrays = io.BytesIO()
+            for array in (fit.scores, fit.native):
+                if array is not None:
+                    np.save(arrays, array)
+            self._write("fits", *key, json.dumps([fit.seconds, fit.before, fit.after]), arrays.getvalue())
+
+    def add_trial(self, search: int, trial: Trial) -> None:
+        candidate = trial.candidate
+        if self._database and all(
+            isinstance(each, bool | int | float | str | None) for each in candidate.params.values()
+        ):
+            facts = [candidate.recipe, dict(candidate.params), candidate.rows, trial.tuner, trial.origin]
+            self._write("trials", search, candidate.key, json.dumps(facts))
+
+    def _read(self, query: str, *values: Any) -> list[Any]:
+        return self._database.execute(query, values).fetchall() if self._database else []
+
+    def _write(self, table: str, *values: Any) -> None:
+        assert self._database is not None
+        try:
+            self._database.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(values))})", values)
+        except sqlite3.Error as error:
+            self._notes.append(f"Later trials could not be written to the run folder: {error}.")
+            self._database = None
+
+
+def lock_folder(folder: str | Path, name: str) -> AbstractContextManager[object]:
+    """Make the folder and take a lock in it, which also shows that it can be written."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        return FileLock(Path(folder, name)).acquire(timeout=0)
+    except Timeout as error:
+        raise InputError(f"Another run is using {folder}. Wait for it, or choose another folder.") from error
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}. Choose another folder.") from error
+
+
+@contextmanager
+def open_journal(folder: str | Path | None, identity: Mapping[str, str], notes: list[str]) -> Iterator[Journal]:
+    """Take the folder for this run alone, after checking that it holds no other search."""
+    if folder is None:
+        yield Journal(None, notes)
+        return
+    with ExitStack() as stack:
+        stack.enter_context(lock_folder(folder, ".trials.lock"))
+        try:
+            database = sqlite3.connect(Path(folder, FILE), isolation_level=None)
+            stack.callback(database.close)
+            _claim(database, folder, identity)
+        except sqlite3.Error as error:
+            raise InputError(f"{folder} cannot be used as a run folder: {describe(error)}. Choose another.") from error
+        yield Journal(database, notes)
+
+
+def _claim(database: sqlite3.Connection, folder: str | Path, identity: Mapping[str, str]) -> None:
+    if (found := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+        raise InputError(
+            f"{folder} has run-folder format {found}, and this release reads {FORMAT}. Upgrade automl-imb."
+        )
+    if database.execute("PRAGMA quick_check").fetchone()[0] != "ok":
+        raise sqlite3.DatabaseError(f"{FILE} is damaged")
+    # One process holds the file, so its log needs no shared memory and works on network drives too.
+    pragmas = f"locking_mode = EXCLUSIVE; journal_mode = WAL; synchronous = NORMAL; user_version = {FORMAT}"
+    database.executescript("".join(f"PRAGMA {each};" for each in pragmas.split(";")) + TABLES)
+    earlier = dict(database.execute("SELECT * FROM run"))
+    changed = [name for name, value in earlier.items() if identity.get(name) != value]
+    if changed and database.execute("SELECT 1 FROM fits").fetchone():
+        raise InputError(
+            f"{folder} holds a search that differs from this one in {listing(changed)}. "
+            "Choose another folder, or delete that one to start afresh."
+        )
+    with database:
+        database.execute("BEGIN")
+        if changed:
+            database.execute("DELETE FROM trials")
+        database.executemany("INSERT OR REPLACE INTO run VALUES (?, ?)", identity.items())

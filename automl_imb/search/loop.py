@@ -1,0 +1,153 @@
+"""Runs the final search and the outer folds' searches side by side, under one deadline."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from automl_imb.search.dispatcher import Dispatcher
+from automl_imb.search.search import Search, Work
+
+# With no time limit, a search has this many trials in flight and hears of them oldest first, so that neither the
+# number of workers nor the order in which they finish can change what it tries.
+WINDOW = 4
+TICK_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Progress:
+    elapsed: float
+    budget: float | None
+    trials: int
+    max_trials: int | None
+    leader: str | None
+    score: float
+
+
+class Loop:
+    """``reserve`` gives the seconds that finishing would take now."""
+
+    def __init__(
+        self,
+        searches: list[Search],
+        dispatcher: Dispatcher,
+        reserve: Callable[[], float],
+        show: Callable[[Progress], None],
+    ) -> None:
+        self.searches, self.dispatcher, self.budget = searches, dispatcher, dispatcher.budget
+        self.reserve, self.show = reserve, show
+        self.timed, self.interrupted = self.budget.seconds is not None, False
+        self._idle: set[Search] = set()
+        self._waited = 0.0
+
+    def run(self) -> None:
+        ticked = 0.0
+        with self._catching_interrupt():
+            while not self.interrupted and not self._out_of_time():
+                moved = self._advance()
+                moved |= self._wants_work() and self._ask()
+                if not moved and not self.dispatcher.pending:
+                    break
+                before = self.budget.elapsed
+                self.dispatcher.wait(0 if moved else TICK_SECONDS)
+                if not self.dispatcher.run and not self.dispatcher.executor.working():
+                    self._waited += self.budget.elapsed - before
+                if self.budget.elapsed > ticked + TICK_SECONDS:
+                    ticked = self.budget.elapsed
+                    self._tick()
+            self._wind_down()
+        self._tick()
+
+    def _out_of_time(self) -> bool:
+        if self.budget.seconds is None:
+            return False
+        if all(search.archive.complete for search in self.searches):
+            return self.budget.left <= 0
+        # With no model yet, the time that workers took to start is made up for.
+        return self.budget.elapsed > self.budget.seconds + max(self._waited, 0.05 * self.budget.seconds + 0.4)
+
+    def _wants_work(self) -> bool:
+        if not self.timed:
+            return True
+        self.dispatcher.feed()
+        return not self.dispatcher.queue and self.dispatcher.executor.has_room()
+
+    def _ask(self) -> bool:
+        """Give a turn to the search that has had fewest, so that all get about as far."""
+        for index, search in sorted(enumerate(self.searches), key=lambda pair: pair[1].asked):
+            if not self.timed and search.open and (len(search.open) == WINDOW or search in self._idle):
+                if not search.open[0].done:
+                    continue
+                self._tell(search, search.open[0])
+            if search not in self._idle:
+                if work := search.ask():
+                    self.dispatcher.journal.add_trial(index, work.trial)
+                    self._request(work)
+                else:
+                    self._idle.add(search)
+                return True
+        return False
+
+    def _advance(self) -> bool:
+        moved = False
+        for search in self.searches:
+            for work in [each for each in search.open if not each.done]:
+                if results := self.dispatcher.gather(work.trial.candidate, (fold.split for fold in work.wanted())):
+                    moved = True
+                    search.advance(work, results)
+                    if not work.done:
+                        self._request(work)
+                    elif self.timed:
+                        self._tell(search, work)
+        return moved
+
+    def _tell(self, search: Search, work: Work) -> None:
+        search.tell(work)
+        self._idle.discard(search)
+        self.budget.reserve = self.reserve() if self.timed else 0
+
+    def _request(self, work: Work) -> None:
+        self.dispatcher.request(work.trial.candidate, (fold.split for fold in work.wanted()))
+
+    def _wind_down(self) -> None:
+        """Let fits that are about to end do so: a killed worker takes a second or two to replace."""
+        dispatcher, until = self.dispatcher, self.budget.elapsed + 0.15 + 0.01 * (self.budget.seconds or 0)
+        dispatcher.clear_queue()
+        while dispatcher.pending and self.budget.elapsed < until:
+            dispatcher.wait(until - self.budget.elapsed)
+        self._advance()
+        dispatcher.abandon()
+        for search in self.searches:
+            search.close()
+
+    def _tick(self) -> None:
+        final = self.searches[0]
+        archive, budget = final.archive, self.budget
+        best = archive.best() if archive.complete else None
+        if best:
+            running = [work.trial for work in final.open]
+            self.dispatcher.keep_models_of(trial.candidate for trial in [best, *archive.shortlist(), *running])
+        leader, done = (
+            best and best.candidate.recipe.classifier,
+            sum(each.status != "running" for each in archive.trials),
+        )
+        self.show(Progress(budget.elapsed, budget.seconds, done, final.max_trials, leader, best.score if best else 0))
+
+    @contextmanager
+    def _catching_interrupt(self) -> Iterator[None]:
+        """The first Ctrl-C ends the search between two steps. A second one raises as usual."""
+        earlier = signal.getsignal(signal.SIGINT)
+        if threading.current_thread() is not threading.main_thread() or earlier is not signal.default_int_handler:
+            yield
+            return
+
+        def stop(*_: object) -> None:
+            self.interrupted = True
+            signal.signal(signal.SIGINT, earlier)
+
+        signal.signal(signal.SIGINT, stop)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, earlier)

@@ -1,0 +1,60 @@
+"""The final search's trials as tables."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from automl_imb.search.archive import Archive, Members, Trial, standard_errors_apart
+from automl_imb.search.catalogue import Catalogue
+
+# Several samplers are compared in one run, so one comparison must be clear to count.
+CLEAR = 2.5
+RESAMPLING = ["sampler", "classifier", "score", "score_without", "log_loss_change", "standard_errors", "verdict"]
+
+
+def leaderboard(archive: Archive, members: Members) -> pd.DataFrame:
+    """A row a trial, best first. The scores were selected on, so they are not estimates."""
+    weights = {trial: weight for weight, trial in members}
+    order = sorted(archive.trials, key=lambda each: (each.status == "complete", archive.merit(each)), reverse=True)
+    return pd.DataFrame(
+        {
+            "trial": trial.number,
+            **trial.candidate.recipe._asdict(),
+            "tuner": trial.tuner,
+            "params": dict(trial.candidate.params),
+            "score": trial.score,
+            "seconds": trial.seconds,
+            "status": trial.status,
+            "origin": trial.origin,
+            "log_loss": trial.loss / archive.known.weights.sum() if trial.status == "complete" else np.nan,
+            "weight": weights.get(trial, 0.0),
+            "folds": len(trial.fits),
+            "counts_before": list(trial.fits[0].before) if trial.fits else [],
+            "counts_after": list(trial.fits[0].after) if trial.fits else [],
+            "cause": trial.failure.cause if trial.failure else "",
+        }
+        for trial in order
+    )
+
+
+def resampling(archive: Archive, catalogue: Catalogue) -> pd.DataFrame:
+    """Each sampler's first trial against the same classifier, settings, rows and folds without it."""
+    none, rows = catalogue.base("sampler"), {}
+    by_key = {trial.candidate.key: trial for trial in archive.complete}
+    for trial in archive.complete if catalogue.specs["sampler"][none].build is None else ():
+        candidate = trial.candidate
+        params = {name: value for name, value in candidate.params.items() if not name.startswith("sampler__")}
+        control = by_key.get(replace(candidate, recipe=candidate.recipe._replace(sampler=none), params=params).key)
+        if control and control is not trial and candidate.recipe.sampler not in rows:
+            rows[candidate.recipe.sampler] = _compared(archive, trial, control)
+    return pd.DataFrame(list(rows.values()), columns=RESAMPLING)
+
+
+def _compared(archive: Archive, trial: Trial, control: Trial) -> list[object]:
+    (score, log_proba), (score_without, without) = trial.first_round, control.first_round
+    losses, reference = archive.row_losses(log_proba), archive.row_losses(without)
+    apart = standard_errors_apart(losses, reference)
+    verdict = "helped" if apart < -CLEAR else "hurt" if apart > CLEAR else "no clear effect"
+    change = (losses.sum() - reference.sum()) / archive.known.weights.sum()
+    return [*trial.candidate.recipe[1:], score, score_without, change, apart, verdict]

@@ -1,0 +1,117 @@
+"""One search on one scope. It hands out work, and is told the results; it sees nothing of its outer fold."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from automl_imb.data.plan import Fold, Plan, Scope
+from automl_imb.evaluation.candidate import Fit
+from automl_imb.execution.base import Failure
+from automl_imb.finishing.calibration import calibrate
+from automl_imb.search.allocator import Allocator
+from automl_imb.search.archive import Trial, rows_of, standard_errors_apart
+
+PRUNE_AT = 1.5
+
+
+@dataclass(eq=False)
+class Work:
+    """One round of folds for a trial. With a ``rival``, the first few decide whether the rest are run."""
+
+    trial: Trial
+    folds: list[Fold]
+    rival: np.ndarray | None
+    fits: list[Fit] = field(default_factory=list)
+    failure: Failure | None = None
+    done: bool = False
+
+    def wanted(self) -> list[Fold]:
+        """The folds whose fits are needed next."""
+        if self.rival is not None and not self.fits:
+            return self.folds[: len(self.folds) // 2]
+        return self.folds[len(self.fits) :]
+
+
+class Search:
+    def __init__(
+        self, plan: Plan, scope: Scope, allocator: Allocator, max_trials: int | None, earlier: Sequence[Trial] = ()
+    ) -> None:
+        self.plan, self.scope, self.allocator, self.archive = plan, scope, allocator, allocator.archive
+        self.max_trials, self.rows = max_trials, np.sort(rows_of(scope.repeats[0]))
+        self.open: deque[Work] = deque()
+        self.asked = 0
+        self._earlier = deque(earlier)
+
+    def ask(self) -> Work | None:
+        trials = self.archive.trials
+        if self.max_trials is not None and len(trials) >= self.max_trials:
+            return None
+        trial = self._earlier.popleft() if self._earlier else self.allocator.propose(may_wait=bool(self.open))
+        if trial is None:
+            return None
+        rival = None
+        if trial.number < 0:
+            rival, trial.number = self._rival(trial), len(trials)
+            trials.append(trial)
+            self.allocator.register(trial)
+        self.open.append(Work(trial, self.scope.repeats[trial.repeats], rival))
+        self.asked += 1
+        return self.open[-1]
+
+    def advance(self, work: Work, results: list[Fit | Failure]) -> None:
+        """Take the results for `Work.wanted`. The archive is untouched until `tell`."""
+        work.failure = next((each for each in results if isinstance(each, Failure)), None)
+        work.fits += [each for each in results if isinstance(each, Fit)]
+        work.done = bool(work.failure) or len(work.fits) == len(work.folds) or self._is_beaten(work)
+
+    def tell(self, work: Work) -> None:
+        self.open.remove(work)
+        trial = work.trial
+        if work.failure or len(work.fits) < len(work.folds):
+            if trial.status == "complete":  # A further round failed; the earlier ones stand.
+                return
+            trial.status, trial.failure, trial.fits = "failed" if work.failure else "pruned", work.failure, work.fits
+        else:
+            trial.folds, trial.fits, trial.repeats = trial.folds + work.folds, trial.fits + work.fits, trial.repeats + 1
+            scores = self._gathered(trial.folds, trial.fits, "scores")
+            if trial.fits[0].native is not None:
+                trial.native = self._gathered(work.folds, work.fits, "native")
+            self.archive.add_scores(trial, scores.reshape(len(self.rows), trial.repeats, -1).mean(axis=1))
+        self.allocator.retirement.record(trial)
+
+    def close(self) -> None:
+        """Record what has finished. A trial that lacks folds cannot win."""
+        for work in list(self.open):
+            self.tell(work)
+
+    def _gathered(self, folds: list[Fold], fits: list[Fit], what: str) -> np.ndarray:
+        """The fits' output for their validation rows, in the order of the rows."""
+        parts = [
+            getattr(fit, what)[np.searchsorted(self.plan.splits[fold.split].held, fold.valid)]
+            for fold, fit in zip(folds, fits, strict=True)
+        ]
+        return np.concatenate(parts)[np.argsort(rows_of(folds), kind="stable")]
+
+    def _rival(self, trial: Trial) -> np.ndarray | None:
+        """The output of the best earlier trial of the same classifier on as many rows."""
+        if trial.origin != "tuner" or self.allocator.exhaustive or len(self.scope.repeats[0]) < 2:
+            return None
+        alike = [
+            each
+            for each in self.archive.complete
+            if each.candidate.recipe.classifier == trial.candidate.recipe.classifier
+            and each.candidate.rows == trial.candidate.rows
+        ]
+        return min(alike, key=lambda each: each.loss).log_proba if len(alike) > 2 else None
+
+    def _is_beaten(self, work: Work) -> bool:
+        assert work.rival is not None
+        folds, archive = work.folds[: len(work.fits)], self.archive
+        rows = np.searchsorted(self.rows, np.sort(rows_of(folds)))
+        scores, y = self._gathered(folds, work.fits, "scores"), archive.known.y[rows]
+        if np.ptp(y) == 0:
+            return False
+        losses = archive.row_losses(calibrate(scores, y, archive.known.weights[rows]).log_proba(scores), rows)
+        return standard_errors_apart(losses, archive.row_losses(work.rival[:, rows], rows)) > PRUNE_AT

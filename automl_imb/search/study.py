@@ -1,0 +1,61 @@
+"""One combination's Optuna study, driven by ask and tell."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import optuna
+from optuna.trial import TrialState
+
+from automl_imb.contract import Params, Space, TunerSpec
+from automl_imb.search.archive import Trial
+
+REPEATS_TO_EXHAUST = 20
+
+
+class Study:
+    """A tuner on one recipe's flat space. It learns of the recipe's other trials too, whoever proposed them."""
+
+    def __init__(self, tuner: TunerSpec, space: Space, seed: int, sign: int) -> None:
+        self.space, self.sign = space, sign
+        self.distributions = {name: each.distribution() for name, each in space.items()}
+        sampler = tuner.create({}, seed=seed, space=self.distributions)
+        if not isinstance(sampler, optuna.samplers.BaseSampler):
+            raise TypeError(f"build returned {type(sampler).__name__}, which is not an Optuna sampler")
+        self.study = optuna.create_study(sampler=sampler, direction="maximize" if sign > 0 else "minimize")
+        self._asked: dict[str, optuna.Trial] = {}
+        self._heard: set[int] = set()
+
+    def ask(self, trials: Sequence[Trial], is_new: Callable[[Params], bool]) -> Params | None:
+        """The tuner's next new point given the recipe's trials, or ``None`` if it only repeats itself."""
+        scores = [trial.score for trial in trials if trial.status == "complete"]
+        worst = min(scores, key=lambda score: self.sign * score, default=None)
+        for trial in trials:
+            if trial.status != "running" and trial.number not in self._heard:
+                self._heard.add(trial.number)
+                # A trial that was dropped after a few folds has no score, but it was no better than the others.
+                self._hear(trial.candidate.params, {"complete": trial.score, "pruned": worst}.get(trial.status))
+        for _ in range(REPEATS_TO_EXHAUST):
+            asked = self.study.ask(self.distributions)
+            params = {name: each.from_optuna(asked.params[name]) for name, each in self.space.items()}
+            if is_new(params):
+                self._asked[repr(params)] = asked
+                return params
+            same = (trial.score for trial in trials if trial.status == "complete" and trial.candidate.params == params)
+            self._tell(asked, next(same, None))
+        return None
+
+    def _hear(self, params: Params, value: float | None) -> None:
+        value = None if value != value else value
+        if asked := self._asked.pop(repr(params), None):
+            self._tell(asked, value)
+        elif all(name in params and params[name] in each for name, each in self.space.items()):
+            labels: Any = {name: each.to_optuna(params[name]) for name, each in self.space.items()}
+            state = TrialState.FAIL if value is None else TrialState.COMPLETE
+            self.study.add_trial(
+                optuna.trial.create_trial(state=state, value=value, params=labels, distributions=self.distributions)
+            )
+
+    def _tell(self, asked: optuna.Trial, value: float | None) -> None:
+        with suppress(RuntimeError):  # Optuna's exhaustive samplers try to stop a loop that is not running.
+            self.study.tell(asked, value, TrialState.FAIL if value is None else TrialState.COMPLETE)

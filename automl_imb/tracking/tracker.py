@@ -1,0 +1,69 @@
+"""Guards a fit from its logging: whatever goes wrong there costs seconds and a note, never the model."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING
+
+from automl_imb.errors import describe
+from automl_imb.tracking.store import quiet_mlflow, tracking_uri, without_credentials
+
+if TYPE_CHECKING:
+    from automl_imb.model.fitted import FittedModel
+    from automl_imb.tracking.runs import ParentRun
+
+LOGGING_SECONDS = 1.5
+UPLOAD = "AUTOML_IMB_UPLOAD_MODEL"
+
+
+class Tracker:
+    """One parent run, closed with the status of the block that it is used in. It does nothing if ``setting`` is off."""
+
+    def __init__(self, setting: bool | str | Path) -> None:
+        self._uri = tracking_uri(setting) if setting else ""
+        self._run: ParentRun | None = None
+        self._model: FittedModel | None = None
+        self._problem = ""
+
+    def start(self) -> float:
+        """Open the run, and return the seconds that logging will need."""
+        if self._uri:
+            with self._guarded():
+                from automl_imb.tracking.runs import ParentRun
+
+                self._run = ParentRun(self._uri)
+        return LOGGING_SECONDS if self._run else 0.0
+
+    def log(self, model: "FittedModel", save: Callable[[Path], None]) -> None:
+        self._model = model
+        if self._run:
+            model.record.facts["mlflow"] = {"uri": without_credentials(self._uri, self._uri), "run_id": self._run.id}
+            with self._guarded():
+                self._run.log_results(model)
+                if self._run.is_local or os.environ.get(UPLOAD) == "1":
+                    self._run.log_model(save)
+                else:
+                    model.record.notes.append(
+                        f"The model can hold training rows, so it was not sent to MLflow's server. Set {UPLOAD}=1 to send it."
+                    )
+
+    def __enter__(self) -> "Tracker":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None) -> None:
+        stopped = kind is KeyboardInterrupt or (self._model is not None and self._model.record.facts["interrupted"])
+        if self._run:
+            with self._guarded():
+                self._run.close("KILLED" if stopped else "FAILED" if kind or self._problem else "FINISHED")
+        if self._problem and self._model:
+            self._model.record.notes.append(f"Logging to MLflow failed; the model is unaffected. {self._problem}")
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            with quiet_mlflow():
+                yield
+        except Exception as error:
+            self._problem = self._problem or without_credentials(describe(error, most=10_000), self._uri)[:300]

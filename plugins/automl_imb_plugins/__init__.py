@@ -1,0 +1,23 @@
+"""The built-in plugins. These estimators also work on their own, in any scikit-learn or imbalanced-learn pipeline."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "ASWBoostClassifier": "classifiers.aswboost",
+    "AnnealingTuner": "tuners.annealing",
+    "GridTuner": "tuners.grid",
+    "KernelMachineClassifier": "classifiers.kernel_machine",
+    "MLPSurrogateTuner": "tuners.mlp_surrogate",
+    "MutualInfoSelector": "selectors.mutual_info",
+    "RangeSampler": "samplers.range",
+    "SlackReplicator": "samplers.slack",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that a worker imports only the plugins that it runs.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

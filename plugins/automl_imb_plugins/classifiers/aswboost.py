@@ -1,0 +1,125 @@
+"""ASWBoost."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import has_fit_parameter
+
+from automl_imb.contract import Cache, uncached
+from automl_imb_plugins.classifiers.base import ScoringClassifier, against_rest
+
+
+class ASWBoostClassifier(ScoringClassifier):
+    """AdaBoost whose weight update treats right and wrong rows asymmetrically.
+
+    From Meng, Yan, Liu, Xu and Li, PLoS One 21(8) e0356889, 2026. A learner with weighted error e gets the vote
+    alpha = ln((1 - e) / ((1 + theta) e)) / (2 + theta). Rows that it gets right are then weighted by exp(-alpha), and
+    the others by exp((1 + theta) alpha).
+
+    Beyond the paper: classes start with equal weight, as in the authors' code; boosting stops once alpha is zero; and
+    with more than two classes, one model is boosted for each class against the rest, on one shared sort.
+
+    Parameters
+    ----------
+    theta : float, default=0.0
+        Between -1 and 1. Zero is AdaBoost. The paper offers negative values for noisy labels, positive for imbalance.
+    n_estimators : int, default=50
+        The most rounds.
+    balanced : bool, default=True
+        Whether each side starts with half of the weight.
+    estimator : classifier, optional
+        A base learner that takes ``sample_weight``. By default, Gini stumps on a compiled path.
+    random_state : int or RandomState, optional
+        Seeds ``estimator``.
+
+    Attributes
+    ----------
+    estimator_weights_, estimator_errors_ : ndarray
+        Each round's alpha and e. With more than two classes, a list of such arrays.
+    estimators_ : list
+        For each boosted model, its fitted base learners, or its stumps as rows of (column, threshold, left vote,
+        right vote).
+    """
+
+    # As in scikit-learn's trees, so that the stumps are the same.
+    _dtype = np.float32
+
+    def __init__(
+        self,
+        theta: float = 0.0,
+        n_estimators: int = 50,
+        balanced: bool = True,
+        estimator: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.theta, self.n_estimators, self.balanced = theta, n_estimators, balanced
+        self.estimator, self.random_state = estimator, random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, cache: Cache = uncached) -> "ASWBoostClassifier":
+        if not -1 < self.theta < 1:
+            raise ValueError(f"theta must lie between -1 and 1, not {self.theta!r}.")
+        if not isinstance(self.n_estimators, Integral) or self.n_estimators < 1:
+            raise ValueError(f"n_estimators must be a positive whole number, not {self.n_estimators!r}.")
+        if self.estimator is not None and not has_fit_parameter(self.estimator, "sample_weight"):
+            raise ValueError(f"{type(self.estimator).__name__} cannot be boosted: its fit takes no sample_weight.")
+        X, codes, weights = self._training_rows(X, y, sample_weight)
+        sort = cache(("sorted", len(X)), lambda: _sorted(X)) if self.estimator is None else None
+        models = []
+        for target in self._targets(codes):
+            totals = np.bincount(target, weights) * 2 if self.balanced else np.full(2, weights.sum())
+            signed = weights / np.where(target, totals[1], -totals[0])
+            models.append(self._boost_any(X, target, signed) if sort is None else self._boost_stumps(sort, signed))
+        self.estimators_, alphas, errors = (list(each) for each in zip(*models, strict=True))
+        self.estimator_weights_, self.estimator_errors_ = (alphas, errors) if models[1:] else (alphas[0], errors[0])
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return against_rest(2 * self.decision_function(X))
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        scores = np.zeros((len(self.estimators_), len(X)))
+        votes = self.estimator_weights_ if len(scores) > 1 else [self.estimator_weights_]
+        for score, learners, alphas in zip(scores, self.estimators_, votes, strict=True):
+            if isinstance(learners, np.ndarray):
+                column, threshold, left, right = learners.T
+                for start in range(0, len(X), 4096):
+                    goes_left = X[start : start + 4096, column.astype(int)] <= threshold
+                    score[start : start + 4096] = goes_left @ (alphas * (left - right)) + alphas @ right
+            else:
+                score += sum(alpha * learner.predict(X) for alpha, learner in zip(alphas, learners, strict=True))
+        return scores.T
+
+    def _boost_stumps(self, sort: tuple[np.ndarray, ...], signed: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
+        from automl_imb_plugins.classifiers.stumps import boost  # numba is slow to import.
+
+        rounds = np.empty((self.n_estimators, 6))
+        rounds = rounds[: boost(*sort, signed, float(self.theta), rounds)]
+        return rounds[:, :4], rounds[:, 4], rounds[:, 5]
+
+    def _boost_any(self, X: np.ndarray, target: np.ndarray, signed: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
+        from automl_imb_plugins.classifiers.stumps import is_last, vote_and_reweight
+
+        sides, rng = np.where(target, 1, -1), check_random_state(self.random_state)
+        learners, rounds = [], []
+        for _ in range(self.n_estimators):
+            learner = clone(self.estimator)
+            seeds = {name: rng.randint(2**31 - 1) for name in learner.get_params() if name.endswith("random_state")}
+            # A mean weight of 1 keeps a regularised learner's penalty as its user set it.
+            learners.append(learner.set_params(**seeds).fit(X, sides, sample_weight=np.abs(signed) * len(signed)))
+            rounds.append(vote_and_reweight(signed, learner.predict(X) != sides, float(self.theta)))
+            if is_last(*rounds[-1]):
+                break
+        errors, alphas = np.array(rounds).T
+        return learners, alphas, errors
+
+
+def _sorted(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    columns = np.array(X.T, order="C")
+    return columns, np.argsort(columns, axis=1).astype(np.uint32), np.sort(columns, axis=1)
+
+
+def compile_stumps() -> None:
+    ASWBoostClassifier(n_estimators=1).fit([[0.0], [1.0]], [0, 1])

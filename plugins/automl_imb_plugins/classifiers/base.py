@@ -1,0 +1,80 @@
+"""What the classifiers that score each class against the rest have in common."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, log_expit, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_array, get_tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+
+class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """Validates input and turns scores into classes. A subclass writes ``fit`` and `_scores`."""
+
+    _dtype: Any = np.float64
+
+    @abstractmethod
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        """One column, for the second class, if there are two classes; else one a class."""
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        scores = self._scores(validate_data(self, X, reset=False, **self._accepted()))
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+
+    def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Set ``classes_``, and return the rows that have any weight, their class numbers and their weights."""
+        X, y = validate_data(self, X, y, **self._accepted())
+        if y.dtype.kind not in "iub":
+            check_classification_targets(y)
+        weights = np.ones(len(y))
+        if sample_weight is not None:
+            weights = check_array(sample_weight, ensure_2d=False, dtype=float, ensure_non_negative=True)
+            if weights.shape != y.shape:
+                raise ValueError(f"sample_weight has the shape {weights.shape}, but {y.shape} is needed.")
+            if not weights.any():
+                raise ValueError("Every sample weight is zero. At least one must be positive.")
+            if not weights.all():
+                X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError(f"{type(self).__name__} needs two or more classes, but y has only one class.")
+        return X, codes, weights
+
+    def _targets(self, codes: np.ndarray) -> np.ndarray:
+        """For each column of the scores, whether each row is of its class."""
+        return np.arange(len(self.classes_) == 2, len(self.classes_))[:, None] == codes
+
+    def _accepted(self) -> dict[str, Any]:
+        return {"dtype": self._dtype, "ensure_all_finite": "allow-nan" if get_tags(self).input_tags.allow_nan else True}
+
+
+class LogOddsClassifier(ScoringClassifier):
+    """A classifier whose scores are log odds."""
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        scores = self.decision_function(X)
+        return against_rest(scores) if scores.ndim == 1 else softmax(scores, axis=1)
+
+
+class BoostedTrees(LogOddsClassifier):
+    """Gradient-boosted trees, which take missing values."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def against_rest(log_odds: np.ndarray) -> np.ndarray:
+    """Probabilities from each class's log odds against the rest."""
+    if log_odds.ndim == 1:
+        return np.column_stack([expit(-log_odds), expit(log_odds)])
+    return softmax(log_expit(log_odds), axis=1)

@@ -1,0 +1,78 @@
+"""XGBoost and CatBoost. Each keeps its trees in its library's own stable format."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from automl_imb_plugins.classifiers.base import BoostedTrees
+
+
+class _Booster(BoostedTrees):
+    def __init__(
+        self,
+        n_estimators: int = 150,
+        learning_rate: float = 0.07,
+        max_depth: int = 5,
+        reg_lambda: float = 3.0,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators, self.learning_rate, self.max_depth = n_estimators, learning_rate, max_depth
+        self.reg_lambda, self.random_state = reg_lambda, random_state
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_loaded"}
+
+
+class XGBoostClassifier(_Booster):
+    """XGBoost on one thread."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "XGBoostClassifier":
+        import xgboost
+
+        X, codes, weights = self._training_rows(X, y, sample_weight)
+        several = {"objective": "multi:softprob", "num_class": len(self.classes_)}
+        params = (several if len(self.classes_) > 2 else {"objective": "binary:logistic"}) | {
+            "eta": self.learning_rate,
+            "max_depth": self.max_depth,
+            "lambda": self.reg_lambda,
+            "seed": self.random_state or 0,
+            "subsample": 0.8,
+            "colsample_bytree": 0.7,
+            "min_child_weight": 0.2,
+            "max_bin": 64,
+            "nthread": 1,
+        }
+        self._loaded = xgboost.train(params, xgboost.DMatrix(X, codes, weight=weights, nthread=1), self.n_estimators)
+        self.trees_ = bytes(self._loaded.save_raw("ubj"))
+        return self
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        import xgboost
+
+        if not hasattr(self, "_loaded"):
+            self._loaded = xgboost.Booster({"nthread": 1}, model_file=bytearray(self.trees_))
+        return self._loaded.inplace_predict(X, predict_type="margin").reshape(len(X), -1).astype(float)
+
+
+class CatBoostClassifier(_Booster):
+    """CatBoost on one thread."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "CatBoostClassifier":
+        import catboost
+
+        X, codes, weights = self._training_rows(X, y, sample_weight)
+        quiet = {"thread_count": 1, "border_count": 64, "verbose": False, "allow_writing_files": False}
+        self._loaded = catboost.CatBoostClassifier(**self.get_params(), **quiet).fit(X, codes, sample_weight=weights)
+        with tempfile.TemporaryDirectory() as folder:
+            self._loaded.save_model(path := f"{folder}/trees.cbm")
+            self.trees_ = Path(path).read_bytes()
+        return self
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        import catboost
+
+        if not hasattr(self, "_loaded"):
+            self._loaded = catboost.CatBoostClassifier().load_model(blob=self.trees_)
+        return self._loaded.predict(X, prediction_type="RawFormulaVal", thread_count=1).reshape(len(X), -1)

@@ -1,0 +1,53 @@
+"""LightGBM, through its own training function."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from automl_imb_plugins.classifiers.base import BoostedTrees
+
+
+class LightGBMClassifier(BoostedTrees):
+    """Gradient-boosted trees on one thread. The parameters are LightGBM's; ``categorical`` lists columns of codes."""
+
+    def __init__(
+        self,
+        n_estimators: int = 150,
+        learning_rate: float = 0.05,
+        num_leaves: int = 16,
+        min_child_samples: int = 5,
+        colsample_bytree: float = 0.5,
+        reg_lambda: float = 1.0,
+        extra_trees: bool = False,
+        max_bin: int = 63,
+        categorical: Sequence[int] = (),
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators, self.learning_rate, self.num_leaves = n_estimators, learning_rate, num_leaves
+        self.min_child_samples, self.colsample_bytree, self.reg_lambda = min_child_samples, colsample_bytree, reg_lambda
+        self.extra_trees, self.max_bin, self.categorical = extra_trees, max_bin, categorical
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "LightGBMClassifier":
+        import lightgbm
+
+        X, codes, weights = self._training_rows(X, y, sample_weight)
+        params = self.get_params() | {
+            "objective": "binary" if len(self.classes_) == 2 else "multiclass",
+            "num_class": 1 if len(self.classes_) == 2 else len(self.classes_),
+            "subsample": 0.8 if len(X) > 20 else 1,
+            "subsample_freq": 1,
+            "min_data_per_group": 20,
+            "metric": "none",
+            "force_col_wise": True,  # Left to itself, it times both layouts, and results vary between runs.
+            "num_threads": 1,
+            "verbosity": -1,
+        }
+        categorical, rounds = list(params.pop("categorical")), params.pop("n_estimators")
+        rows = lightgbm.Dataset(X, codes, weight=weights, categorical_feature=categorical or "auto")
+        self.booster_ = lightgbm.train(params, rows, rounds, keep_training_booster=True).free_dataset()
+        return self
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        return self.booster_.predict(X, raw_score=True, num_threads=1).reshape(len(X), -1)

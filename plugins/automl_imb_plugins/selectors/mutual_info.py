@@ -1,0 +1,53 @@
+"""Feature selection by mutual information."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin, mutual_info_classif
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from automl_imb.contract import thin
+
+MOST_ROWS = 3000
+
+
+class MutualInfoSelector(SelectorMixin, BaseEstimator):
+    """Keeps the features that share most information with the label, judged on at most 3,000 rows.
+
+    Parameters
+    ----------
+    share : float, default=0.5
+        The share of the features to keep, rounded up.
+    random_state : int, optional
+
+    Attributes
+    ----------
+    scores_ : ndarray
+        Each feature's mutual information.
+    """
+
+    def __init__(self, share: float = 0.5, random_state: int | None = None) -> None:
+        self.share, self.random_state = share, random_state
+
+    def fit(self, X: Any, y: Any) -> "MutualInfoSelector":
+        if not 0 < self.share <= 1:
+            raise ValueError(f"share must be above 0 and at most 1, not {self.share!r}.")
+        X, y = validate_data(self, X, y, ensure_min_samples=2)
+        codes = np.unique(y, return_inverse=True)[1]
+        rows = thin(codes, MOST_ROWS, self.random_state or 0)
+        X, codes = X[rows], codes[rows]
+        flags = np.isin(X, (0, 1)).all(axis=0)
+        self.scores_ = mutual_info_classif(X, codes, discrete_features=flags, random_state=self.random_state)
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        ranks = np.argsort(np.argsort(-self.scores_, kind="stable"))
+        return ranks < np.ceil(self.share * len(ranks) - 1e-9)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

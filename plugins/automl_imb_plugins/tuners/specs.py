@@ -1,0 +1,43 @@
+"""The built-in tuners' specs."""
+
+from functools import partial
+
+from optuna.samplers import RandomSampler, TPESampler
+
+from automl_imb.contract import Start, TunerSpec, hookimpl
+from automl_imb_plugins.tuners.annealing import AnnealingTuner
+from automl_imb_plugins.tuners.grid import GridTuner
+from automl_imb_plugins.tuners.mlp_surrogate import MLPSurrogateTuner
+
+
+@hookimpl
+def automl_imb_tuners() -> list[TunerSpec]:
+    # A search gives each study few trials, so the model-based tuners start modelling sooner than they do by default.
+    return [
+        TunerSpec(
+            "annealing",
+            AnnealingTuner,
+            starts=[Start({}, 17.6)],
+            description="Simulated annealing with geometric cooling",
+        ),
+        TunerSpec(
+            "tpe",
+            partial(TPESampler, n_startup_trials=5),
+            starts=[Start({}, 20.6)],
+            description="Tree-structured Parzen estimator",
+        ),
+        TunerSpec(
+            "mlp_surrogate",
+            partial(MLPSurrogateTuner, n_initial=6, max_iter=60),
+            starts=[Start({}, 18.6)],
+            description="A small neural network predicts the score",
+        ),
+        TunerSpec(
+            "grid",
+            GridTuner,
+            exhaustive=True,
+            starts=[Start({}, 19.6)],
+            description="Five values a range, every value of a choice",
+        ),
+        TunerSpec("random", RandomSampler, default=False, description="Random points"),
+    ]
