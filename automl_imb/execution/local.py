@@ -16,7 +16,7 @@ import cloudpickle
 import psutil
 
 from automl_imb.execution.base import CRASHED, STOPPED, Failure, Job
-from automl_imb.execution.process import ONE_THREAD, Ended, Process, acquire
+from automl_imb.execution.process import Ended, Process, acquire
 
 CHECK_SECONDS = 0.05
 WARM_UP_SECONDS = 120
@@ -60,10 +60,10 @@ class LocalWorkers:
 
         pickled = cloudpickle.dumps(job, protocol=5, buffer_callback=in_message)
         shared.flush()
-        self._job = (sys.path, str(Path.cwd()), {**os.environ, **ONE_THREAD}, pickled, file, spans)
+        self._job = (sys.path, str(Path.cwd()), dict(os.environ), pickled, file, spans)
         self._memory = 0.8 * psutil.virtual_memory().available
         for slot in self._workers:
-            slot.process.send("job", self._job)
+            slot.process.take(self._job)
 
     def has_room(self) -> bool:
         return any(len(slot.tasks) < DEPTH for slot in self._workers)
@@ -84,7 +84,7 @@ class LocalWorkers:
         if (now := time.monotonic()) > self._checked + CHECK_SECONDS:
             self._checked = now
             busy = [slot for slot in self._workers if slot.tasks]
-            memory = [slot.process.memory() for slot in busy]
+            memory = [slot.process.growth() for slot in busy]
             for slot, used in zip(busy, memory, strict=True):
                 limit = slot.tasks[0][1] if slot.running else WARM_UP_SECONDS
                 if now - slot.since > limit:
@@ -115,7 +115,7 @@ class LocalWorkers:
         process = acquire(self._preload)
         process.inbox = self._inbox
         if self._job:
-            process.send("job", self._job)
+            process.take(self._job)
         return process
 
     def _receive(self, process: Process, message: Any, ended: list[tuple[Any, Any]]) -> None:

@@ -3,7 +3,6 @@
 import os
 import pickle
 import queue
-import subprocess
 import sys
 import threading
 import time
@@ -14,12 +13,10 @@ from typing import Any
 
 import psutil
 
+from automl_imb.execution.launch import THREAD_NAME, launch
 from automl_imb.execution.worker import IDLE_SECONDS, send
 
-ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"
-)
-# Starting a worker takes longer than a small search, so idle ones are kept for the process that started them.
+# A new worker has libraries and compiled code to load, so idle ones are kept for the process that started them.
 _warm: deque["Process"] = deque()
 
 
@@ -34,30 +31,33 @@ class Process:
         self.inbox: queue.SimpleQueue[tuple[Process, Any]] = queue.SimpleQueue()
         self._owner, self._sources, self._idle_since = os.getpid(), _user_sources(), 0.0
         started: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        # Linux kills the worker when the thread that started it ends, so that thread is the one that outlasts it.
-        threading.Thread(target=self._run, args=(preload, started), daemon=True).start()
-        self._popen = started.get()
-        if isinstance(self._popen, OSError):
-            raise self._popen
+        threading.Thread(target=self._run, args=(preload, started), name=THREAD_NAME, daemon=True).start()
+        if isinstance(launched := started.get(), Exception):
+            raise launched
+        self._process, self._tasks = launched
+        self._baseline = 0
+
+    def take(self, job: Any) -> None:
+        self._baseline = self._memory()
+        self.send("job", job)
 
     def send(self, kind: str, content: Any) -> None:
         with suppress(OSError, ValueError):  # A dead worker is reported through the inbox.
-            send(self._popen.stdin, (kind, content))
+            send(self._tasks, (kind, content))
 
-    def memory(self) -> int:
-        """Bytes in use, less the data that all workers share."""
-        with suppress(psutil.Error):
-            usage = psutil.Process(self._popen.pid).memory_info()
-            return usage.rss - getattr(usage, "shared", 0)
-        return 0
+    def growth(self) -> int:
+        """Bytes that it has taken since it got its job, less the data that all workers share."""
+        return self._memory() - self._baseline
 
-    def kill(self) -> int:
+    def kill(self) -> int | None:
         """End it and all that it started, and return its exit status."""
         with suppress(psutil.Error):
-            for child in psutil.Process(self._popen.pid).children(recursive=True):
-                child.kill()
-        self._popen.kill()
-        return self._popen.wait()
+            for process in (*self._process.children(recursive=True), self._process):
+                with suppress(psutil.Error):
+                    process.kill()
+        with suppress(OSError):
+            self._tasks.close()
+        return self._process.wait()
 
     def release(self) -> None:
         """Make it forget its job, and keep it for a later fit."""
@@ -66,26 +66,27 @@ class Process:
         _warm.append(self)
 
     def _reusable(self) -> bool:
-        fresh = self._popen.poll() is None and time.monotonic() - self._idle_since < IDLE_SECONDS - 10
+        fresh = (
+            self._process.status() != psutil.STATUS_ZOMBIE and time.monotonic() - self._idle_since < IDLE_SECONDS - 10
+        )
         return fresh and all(_changed_at(file) == stamp for file, stamp in self._sources.items())
+
+    def _memory(self) -> int:
+        with suppress(psutil.Error):
+            usage = self._process.memory_info()
+            return usage.rss - getattr(usage, "shared", 0)
+        return 0
 
     def _run(self, preload: str, started: queue.SimpleQueue[Any]) -> None:
         try:
-            popen = subprocess.Popen(
-                [sys.executable, "-P", "-m", "automl_imb.execution.worker", preload],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env={**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(map(str, filter(None, sys.path)))},
-                start_new_session=True,  # Ctrl-C is for the driver.
-            )
-        except OSError as error:
+            process, tasks, results = launch(preload)
+        except Exception as error:
             started.put(error)
             return
-        started.put(popen)
-        assert popen.stdout is not None
-        with suppress(EOFError, OSError, pickle.UnpicklingError), popen:
+        started.put((process, tasks))
+        with suppress(EOFError, OSError, pickle.UnpicklingError), results:
             while True:
-                message = pickle.load(popen.stdout)
+                message = pickle.load(results)
                 self.inbox.put((self, message))
         self.inbox.put((self, Ended()))
 
@@ -95,8 +96,9 @@ def acquire(preload: str) -> Process:
     with suppress(IndexError):
         while process := _warm.pop():
             if process._owner == os.getpid():
-                if process._reusable():
-                    return process
+                with suppress(psutil.Error):
+                    if process._reusable():
+                        return process
                 process.kill()
     return Process(preload)
 

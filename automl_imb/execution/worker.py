@@ -1,4 +1,4 @@
-"""The program that a local worker runs: it reads messages from standard input and answers on standard output."""
+"""What a local worker does: it reads a job and tasks from one pipe, and answers on another."""
 
 import ctypes
 import gc
@@ -15,10 +15,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
+from threadpoolctl import threadpool_limits
+
 from automl_imb.errors import describe
 from automl_imb.execution.base import Failure
 
-IDLE_SECONDS = 300
+IDLE_SECONDS = 60
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"
+)
 
 
 def send(stream: IO[bytes], message: Any) -> None:
@@ -26,9 +31,10 @@ def send(stream: IO[bytes], message: Any) -> None:
     stream.flush()
 
 
-def main() -> None:
+def serve(reading: int, writing: int, preload: str) -> None:
+    gc.freeze()  # A forked worker must not run the finalisers of the driver's garbage.
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    source, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    source, answers = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
     null = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1):  # What a plugin prints or reads must not mix with the messages.
         os.dup2(null, descriptor)
@@ -39,7 +45,8 @@ def main() -> None:
             Path("/proc/self/oom_score_adj").write_text("1000")
     threading.Thread(target=_listen, args=(source, inbox), daemon=True).start()
     warnings.simplefilter("ignore")
-    import_module(sys.argv[1])
+    import_module(preload)
+    threadpool_limits(1)
     gc.freeze()
     job = None
     while True:
@@ -75,7 +82,7 @@ def _load(
     sys.path[:] = path
     sys.path_importer_cache.clear()
     os.chdir(folder)
-    os.environ.update(variables)
+    os.environ.update(variables | ONE_THREAD)
     if not spans:
         return pickle.loads(pickled)
     with Path(file).open("rb") as shared:
@@ -84,4 +91,4 @@ def _load(
 
 
 if __name__ == "__main__":
-    main()
+    serve(os.dup(0), os.dup(1), sys.argv[1])

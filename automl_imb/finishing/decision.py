@@ -18,7 +18,7 @@ from automl_imb.metrics.thresholds import fixed_rule
 
 @dataclass(frozen=True)
 class Evidence:
-    """The final search's out-of-fold predictions; and for each outer fold, its search's and those on the fold itself."""
+    """The final search's out-of-fold predictions; and for each outer fold, its search's and those on the fold."""
 
     final: Predictions
     outer: list[tuple[Predictions, Predictions]]

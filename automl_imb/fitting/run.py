@@ -41,9 +41,9 @@ def fit_model(
     """``rows`` holds the groups, time and weights. ``on_start`` is called once the input is found sound, and returns
     the seconds to leave for the caller at the end."""
     started, params, notes = time.monotonic(), settings.params, list[str]()
+    registry = discover()
+    components = settings.components(registry)
     with closing(LocalWorkers(settings.workers, evaluator.__name__)) as executor, _quiet_driver():
-        registry = discover()
-        components = settings.components(registry)
         notes += [f"Plugin unavailable, {source}: {cause}" for source, cause in registry.failures.items()]
         columns = {name: params[name] for name in ("pos_label", "drop", "keep")}
         data = prepare(X, y, notes, **rows, **columns, spelling=settings.spelling)

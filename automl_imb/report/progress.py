@@ -20,9 +20,12 @@ def progress_display(verbose: bool | str) -> Iterator[Callable[[Progress], None]
         from rich.console import Console
 
         columns = progress.BarColumn(20), progress.TextColumn("{task.description}", markup=False)
-        with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        with progress.Progress(
+            *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, auto_refresh=False
+        ) as bar:
             task = bar.add_task("reading the data", total=None)
-            yield lambda now: bar.update(task, total=1, completed=_share(now), description=_line(now))
+            bar.refresh()
+            yield lambda now: bar.update(task, total=1, completed=_share(now), description=_line(now), refresh=True)
     else:
         due = 1.0
 

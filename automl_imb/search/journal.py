@@ -20,7 +20,7 @@ FORMAT = 1
 FILE = "trials.db"
 TABLES = """
 CREATE TABLE IF NOT EXISTS run (name TEXT PRIMARY KEY, value TEXT);
-CREATE TABLE IF NOT EXISTS fits (candidate TEXT, split INTEGER, facts TEXT, arrays BLOB, PRIMARY KEY (candidate, split));
+CREATE TABLE IF NOT EXISTS fits (candidate TEXT, split INTEGER, facts TEXT, data BLOB, PRIMARY KEY (candidate, split));
 CREATE TABLE IF NOT EXISTS trials (search INTEGER, candidate TEXT, facts TEXT, PRIMARY KEY (search, candidate));
 """
 

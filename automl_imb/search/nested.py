@@ -243,13 +243,10 @@ class NestedSearch:
         return f"It needs a time budget of {'about' if self.dispatcher.run else 'over'} {needed:.0f} s."
 
     def _why_no_model(self) -> str:
-        trials = self.searches[0].archive.trials
-        causes = {
-            f"{'+'.join(name for _, name in self._catalogues[0].active(trial.candidate.recipe))}: {trial.failure.cause}": 0
-            for trial in trials
-            if trial.failure
-        }
-        lines = "".join(f"\n  {cause}" for cause in list(causes)[:8])
+        trials, active = self.searches[0].archive.trials, self._catalogues[0].active
+        failures = [(active(trial.candidate.recipe), trial.failure.cause) for trial in trials if trial.failure]
+        causes = dict.fromkeys(f"\n  {'+'.join(name for _, name in parts)}: {cause}" for parts, cause in failures)
+        lines = "".join(list(causes)[:8])
         if all(trial.failure and "stopped after" not in trial.failure.cause for trial in trials):
             return f"Every trial failed. Mend the causes, or name other components:{lines}"
         return f"No trial finished in time. {self._time_needed()}{lines}"

@@ -29,7 +29,7 @@ COMBINATION = ["selector", "sampler", "classifier", "tuner"]
 
 class ParentRun:
     def __init__(self, uri: str) -> None:
-        set_telemetry_client()  # If the user imported MLflow before us, it has one; this makes it read the setting again.
+        set_telemetry_client()  # Rereads the setting, in case the user imported MLflow before we could set it.
         self._client, experiment = _open(uri)
         run = self._client.create_run(experiment, tags={"automl_imb.kind": "fit"})
         self.id, self._experiment = run.info.run_id, experiment

@@ -1,6 +1,7 @@
 """Guards a fit from its logging: whatever goes wrong there costs seconds and a note, never the model."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,18 +27,18 @@ class Tracker:
         self._run: ParentRun | None = None
         self._model: FittedModel | None = None
         self._problem = ""
+        self._opening = threading.Thread(target=self._open, daemon=True)
 
     def start(self) -> float:
-        """Open the run, and return the seconds that logging will need."""
-        if self._uri:
-            with self._guarded():
-                from automl_imb.tracking.runs import ParentRun
-
-                self._run = ParentRun(self._uri)
-        return LOGGING_SECONDS if self._run else 0.0
+        """Open the run beside the search, since MLflow is slow to load. Return the time that logging will need."""
+        if not self._uri:
+            return 0.0
+        self._opening.start()
+        return LOGGING_SECONDS
 
     def log(self, model: "FittedModel", save: Callable[[Path], None]) -> None:
         self._model = model
+        self._wait()
         if self._run:
             model.record.facts["mlflow"] = {"uri": without_credentials(self._uri, self._uri), "run_id": self._run.id}
             with self._guarded():
@@ -46,7 +47,7 @@ class Tracker:
                     self._run.log_model(save)
                 else:
                     model.record.notes.append(
-                        f"The model can hold training rows, so it was not sent to MLflow's server. Set {UPLOAD}=1 to send it."
+                        f"A model can hold training rows, so it was not sent to MLflow; {UPLOAD}=1 sends it."
                     )
 
     def __enter__(self) -> "Tracker":
@@ -54,11 +55,22 @@ class Tracker:
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None) -> None:
         stopped = kind is KeyboardInterrupt or (self._model is not None and self._model.record.facts["interrupted"])
+        self._wait()
         if self._run:
             with self._guarded():
                 self._run.close("KILLED" if stopped else "FAILED" if kind or self._problem else "FINISHED")
         if self._problem and self._model:
             self._model.record.notes.append(f"Logging to MLflow failed; the model is unaffected. {self._problem}")
+
+    def _open(self) -> None:
+        with self._guarded():
+            from automl_imb.tracking.runs import ParentRun
+
+            self._run = ParentRun(self._uri)
+
+    def _wait(self) -> None:
+        if self._opening.is_alive():
+            self._opening.join()
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

@@ -50,6 +50,12 @@ def linear_discriminant(shrinkage: float = 0.01) -> Any:
     return LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage)
 
 
+def quadratic_discriminant(shrinkage: float = 0.3) -> Any:
+    from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+
+    return QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=shrinkage)
+
+
 def spline_logistic(n_knots: int = 4, C: float = 1.0) -> Any:
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import SplineTransformer

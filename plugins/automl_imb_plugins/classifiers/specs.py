@@ -7,7 +7,7 @@ from importlib import import_module
 from importlib.resources import files
 from typing import Any
 
-from automl_imb.contract import Choice, ClassifierSpec, Float, Int, Start, hookimpl
+from automl_imb.contract import Choice, ClassifierSpec, DataSummary, Float, Int, Start, hookimpl
 from automl_imb_plugins.classifiers import library, seconds
 from automl_imb_plugins.classifiers.aswboost import ASWBoostClassifier, compile_stumps
 from automl_imb_plugins.classifiers.expanded import ExpandedClassifier
@@ -36,6 +36,12 @@ BAGGED = [
 ]
 
 
+def too_few_for_covariance(data: DataSummary) -> str | None:
+    if data.n_features > 1000:
+        return "there are over 1,000 features"
+    return "a training fold has only one row of some class" if data.rarest < 2 else None
+
+
 @hookimpl
 def automl_imb_classifiers() -> list[ClassifierSpec]:
     portfolio = tomllib.loads(files(__package__).joinpath("portfolio.toml").read_text())["starts"]
@@ -61,7 +67,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             library.lightgbm,
             {
                 **BOOSTING,
-                "view": Choice(["native", "projected"]),
+                "view": Choice(["native", "encoded", "projected"]),
                 "num_leaves": Int(2, 128, log=True),
                 "min_child_samples": Int(2, 60, log=True),
                 "colsample_bytree": Float(0.2, 1.0),
@@ -139,7 +145,15 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             {"shrinkage": Float(1e-3, 0.9, log=True), "view": Choice(["scaled", "ranked"])},
             "Linear discriminant analysis with shrinkage",
             seconds=seconds.discriminant,
-            unsuitable=lambda data: "it has over 2,000 features" if data.n_features > 2000 else None,
+            unsuitable=too_few_for_covariance,
+        ),
+        spec(
+            "quadratic_discriminant",
+            library.quadratic_discriminant,
+            {"shrinkage": Float(0.01, 0.9, log=True), "view": SMOOTH["view"]},
+            "Quadratic discriminant analysis with shrinkage",
+            seconds=seconds.discriminant,
+            unsuitable=too_few_for_covariance,
         ),
         spec(
             "knn",
