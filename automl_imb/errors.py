@@ -31,7 +31,7 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     names = [str(each) for each in known]
     close = get_close_matches(str(name), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
-    return InputError(f"There is no {kind} {name!r}.{hint} Choose from: {listing(names)}.")
+    return InputError(f"There is no {kind} {str(name)!r}.{hint} Choose from: {listing(names)}.")
 
 
 def describe(error: BaseException, most: int = 400) -> str:

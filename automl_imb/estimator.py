@@ -1,6 +1,6 @@
 """The scikit-learn estimator. It holds settings and delegates."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -86,6 +86,8 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
     best_pipeline_ : imblearn.pipeline.Pipeline
         The best single candidate, fitted and uncalibrated.
     """
+
+    _plugins: Sequence[Spec] = ()
 
     def __init__(
         self,
@@ -199,7 +201,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         """Write a file that `load` opens, in this and every later release."""
         from automl_imb.model import file
 
-        given = (self.selectors, self.classifiers, getattr(self, "_plugins", None))
+        given = (self.selectors, self.classifiers, self._plugins)
         specs = (each for kind in given for each in ([kind] if isinstance(kind, Spec) else kind or ()))
         file.save(self._fitted, path, [each for each in specs if isinstance(each, Spec)])
 
@@ -284,5 +286,5 @@ def load(path: str | Path, plugins: Iterable[Spec] = ()) -> AutoImbClassifier:
     estimator = AutoImbClassifier(model.decision.objective or "balanced_accuracy")
     plain = ("time_budget", "max_trials", "samplers", "classifiers", "tuners", "selectors", "pos_label", "ensemble")
     estimator.set_params(**{name: settings[name] for name in plain})
-    vars(estimator).update(model_=model, _plugins=plugins)
+    estimator.model_, estimator._plugins = model, plugins
     return estimator

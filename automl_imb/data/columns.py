@@ -72,7 +72,7 @@ class Cells:
             if plain_numbers(cells) is not None:
                 return Column(name, "number")
             words = self.words(name)
-            if _mostly(words, words.distinct.str.contains(r"\d|^(?:true|false)$"), 0.9):
+            if _mostly(words, words.distinct.str.contains(r"\d|^(?:true|false|[+-]?inf)$"), 0.9):
                 for kind, fits in (
                     ("number", ~np.isnan(words.numbers(".")) | ~np.isnan(words.numbers(","))),
                     ("date", words.look_like_dates()),

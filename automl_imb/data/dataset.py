@@ -176,7 +176,9 @@ def _screen(
         name, cells = column.name, values[column.name]
         if screening.is_constant(cells):
             constant.append(name)
-        elif name not in wanted and (why := screening.why_label(column, cells, y) or screening.why_id(column, cells)):
+        elif name not in wanted and (
+            why := screening.why_label(column, cells, y) or screening.why_id(column, cells, y)
+        ):
             found.append(f"Left out {name!r}: {why}. To use it, name it in --keep (keep=).")
         else:
             used.append(column)

@@ -74,7 +74,7 @@ def parse(start: str, stream: IO[bytes], encoding: str) -> Iterator[pd.DataFrame
 def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
     """The rows, and how many lines come before each and before the end."""
     reader = csv.reader(lines, delimiter=separator)
-    rows, lines_before = [], [0]
+    rows, lines_before = list[list[str]](), [0]
     try:
         for row in reader:
             rows.append([] if row and row[0].startswith("# ") and not any(map(any, rows)) else row)

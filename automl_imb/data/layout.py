@@ -66,7 +66,12 @@ def _is_data(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     if not _numbers(row) or list(row) == [str(at) for at in range(len(row))]:
         return False
     columns = ([each[at].strip() for each in body] for at in range(len(row)))
-    return all(NUMBER.fullmatch(cell) or cell in column for cell, column in zip(row, columns, strict=True))
+    return all(_could_be_in(column, cell) for cell, column in zip(row, columns, strict=True))
+
+
+def _could_be_in(column: Sequence[str], cell: str) -> bool:
+    varied_words = len(set(column)) > len(column) / 4 > 2 and not _numbers(column)
+    return bool(NUMBER.fullmatch(cell)) or cell in column or varied_words
 
 
 def _filled(row: Sequence[str]) -> int:

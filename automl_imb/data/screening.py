@@ -18,21 +18,23 @@ def is_constant(values: np.ndarray) -> bool:
     return bool(same.all())
 
 
-def why_id(column: Column, values: np.ndarray) -> str | None:
+def why_id(column: Column, values: np.ndarray, y: np.ndarray) -> str | None:
     """Why a column only tells the rows apart, if it does."""
-    if len(values) < FEWEST_ROWS or column.kind not in ("number", "category"):
+    if column.kind not in ("number", "category"):
         return None
-    if column.kind == "category":
-        return "it is an id, different in nearly every row" if len(column.words) > 0.9 * len(values) else None
-    values = values[~np.isnan(values)]
-    if len(values) < FEWEST_ROWS or (values[:1000] % 1).any() or (values % 1).any():
+    filled = values >= 0 if column.kind == "category" else ~np.isnan(values)
+    if (values[:1000][filled[:1000]] % 1).any() or filled.mean() < 0.5:
         return None
-    # Taking each value once sees through rows that were copied.
+    values, y = values[filled], y[filled]
+    # Taking each value once, and each large class on its own, sees through rows that were copied.
     distinct = pd.unique(values)
-    if len(distinct) < FEWEST_ROWS:
+    if len(distinct) < FEWEST_ROWS or (distinct % 1).any():
         return None
-    steps, unique = np.diff(values), len(distinct) > 0.98 * len(values)
-    ordered = (np.diff(distinct) > 0).all() or (np.diff(distinct) < 0).all()
+    parts = [values, *(values[y == code] for code in np.flatnonzero(np.bincount(y) >= max(0.3 * len(y), FEWEST_ROWS)))]
+    unique = len(distinct) > 0.3 * len(values) and any(len(pd.unique(part)) > 0.98 * len(part) for part in parts)
+    if column.kind == "category":
+        return "it is an id, different in nearly every row" if unique else None
+    steps, ordered = np.diff(values), (np.diff(distinct) > 0).all() or (np.diff(distinct) < 0).all()
     if ((steps == 1).mean() > 0.9 and len(distinct) > len(values) / 4) or (ordered and unique):
         return "it counts the rows"
     if unique and (ID_NAME.search(column.name) or np.ptp(distinct) < 2 * len(distinct)):
@@ -102,8 +104,8 @@ def find_copies(columns: Iterable[np.ndarray], y: np.ndarray) -> np.ndarray | No
     finest = max(len(pd.unique(values[sample])) for values in columns) / len(sample)
     if finest > 0.5:
         # Rows this precise do not repeat by chance. A default row may, but it is one row repeated many times.
-        copied = np.bincount(y[~pd.Series(hashes).duplicated(keep=False).to_numpy()], minlength=len(distinct))
-        copied = copied < 0.95 * distinct
+        alone = np.bincount(y[~pd.Series(hashes).duplicated(keep=False).to_numpy()], minlength=len(distinct))
+        copied = alone < 0.95 * distinct
     else:
         copied = repeated > repeated[distinct.argmax()] + 0.2 * (1 - repeated[distinct.argmax()])
     if not copied.any():

@@ -41,7 +41,7 @@ class View(TransformerMixin, BaseEstimator):
     def fit(self, X: np.ndarray, y: Any) -> "View":
         self.width_ = X.shape[1] - len(self.levels)
         if self.name == "native":
-            self.categorical_ = tuple((at,) for at in range(self.width_, X.shape[1]))
+            self.categorical_: tuple[tuple[int, ...], ...] = tuple((at,) for at in range(self.width_, X.shape[1]))
             return self
         numbers = X[:, : self.width_]
         missing = np.isnan(numbers)

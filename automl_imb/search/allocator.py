@@ -99,7 +99,7 @@ class Allocator:
     def _from_agenda(self, item: Item) -> Trial | None:
         if isinstance(item, Tuning):
             recipe = item.recipe or self._most_promising(item.tuner)
-            return self._tune(recipe, item.tuner) if recipe in self.by_recipe else None  # type: ignore[arg-type]
+            return self._tune(recipe, item.tuner) if recipe in self.by_recipe else None
         if isinstance(item, Comparison):
             return self._compare(item)
         candidate = Candidate(

@@ -129,7 +129,7 @@ class Loop:
             running = [work.trial for work in final.open]
             self.dispatcher.keep_models_of(trial.candidate for trial in [best, *archive.shortlist(), *running])
         leader, done = (
-            best and best.candidate.recipe.classifier,
+            best.candidate.recipe.classifier if best else None,
             sum(each.status != "running" for each in archive.trials),
         )
         self.show(Progress(budget.elapsed, budget.seconds, done, final.max_trials, leader, best.score if best else 0))

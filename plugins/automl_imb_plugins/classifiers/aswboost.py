@@ -46,6 +46,8 @@ class ASWBoostClassifier(ScoringClassifier):
 
     # As in scikit-learn's trees, so that the stumps are the same.
     _dtype = np.float32
+    estimators_: list[Any]
+    estimator_weights_: Any
 
     def __init__(
         self,

@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from scipy.interpolate import BSpline
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 
 from automl_imb_plugins.classifiers.base import LogOddsClassifier
 
@@ -25,3 +26,24 @@ class ExpandedClassifier(LogOddsClassifier):
     def _scores(self, X: np.ndarray) -> np.ndarray:
         blocks = (self.basis_.transform(X[start : start + BLOCK_ROWS]) for start in range(0, len(X), BLOCK_ROWS))
         return np.concatenate([self.classifier_.decision_function(block) for block in blocks]).reshape(len(X), -1)
+
+
+class Splines(TransformerMixin, BaseEstimator):
+    """Quadratic B-splines of each column with over two values, flat outside its range.
+
+    Unlike scikit-learn's transformer, its fitted state holds none of SciPy's private objects, so it can be stored.
+    """
+
+    def __init__(self, n_knots: int = 4) -> None:
+        self.n_knots = n_knots
+
+    def fit(self, X: np.ndarray, y: Any = None) -> "Splines":
+        low, high = X.min(axis=0), X.max(axis=0)
+        self.curved_ = ((low < X) & (high > X)).any(axis=0)
+        self.low_, self.range_ = low[self.curved_], (high - low)[self.curved_]
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        basis = BSpline(np.arange(-2, self.n_knots + 2) / (self.n_knots - 1), np.eye(self.n_knots + 1), 2)
+        curves = basis(np.clip((X[:, self.curved_] - self.low_) / self.range_, 0, 1))
+        return np.hstack([curves.reshape(len(X), -1), X[:, ~self.curved_]])

@@ -3,6 +3,7 @@
 from typing import Any
 
 from automl_imb.contract import DataSummary
+from automl_imb_plugins.classifiers.expanded import ExpandedClassifier, Splines
 from automl_imb_plugins.classifiers.lightgbm import LightGBMClassifier
 
 
@@ -58,18 +59,13 @@ def quadratic_discriminant(shrinkage: float = 0.3) -> Any:
 
 def spline_logistic(n_knots: int = 4, C: float = 1.0) -> Any:
     from sklearn.linear_model import LogisticRegression
-    from sklearn.preprocessing import SplineTransformer
 
-    from automl_imb_plugins.classifiers.expanded import ExpandedClassifier
-
-    return ExpandedClassifier(SplineTransformer(n_knots, degree=2), LogisticRegression(C=C))
+    return ExpandedClassifier(Splines(n_knots), LogisticRegression(C=C))
 
 
 def nystroem(data: DataSummary, n_components: int = 200, gamma: float = 0.5, C: float = 10.0) -> Any:
     from sklearn.kernel_approximation import Nystroem
     from sklearn.linear_model import LogisticRegression
-
-    from automl_imb_plugins.classifiers.expanded import ExpandedClassifier
 
     basis = Nystroem(gamma=gamma / data.n_features, n_components=min(n_components, data.n_rows))
     return ExpandedClassifier(basis, LogisticRegression(C=C, tol=1e-3))

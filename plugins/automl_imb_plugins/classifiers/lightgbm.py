@@ -50,4 +50,4 @@ class LightGBMClassifier(BoostedTrees):
         return self
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
-        return self.booster_.predict(X, raw_score=True, num_threads=1).reshape(len(X), -1)
+        return np.reshape(self.booster_.predict(X, raw_score=True, num_threads=1), (len(X), -1))

@@ -10,7 +10,7 @@ from typing import Any
 from automl_imb.contract import Choice, ClassifierSpec, DataSummary, Float, Int, Start, hookimpl
 from automl_imb_plugins.classifiers import library, seconds
 from automl_imb_plugins.classifiers.aswboost import ASWBoostClassifier, compile_stumps
-from automl_imb_plugins.classifiers.expanded import ExpandedClassifier
+from automl_imb_plugins.classifiers.expanded import ExpandedClassifier, Splines
 from automl_imb_plugins.classifiers.extras import CatBoostClassifier, XGBoostClassifier
 from automl_imb_plugins.classifiers.kernel_machine import KernelMachineClassifier
 from automl_imb_plugins.classifiers.lightgbm import LightGBMClassifier
@@ -137,7 +137,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             {"C": Float(0.01, 100, log=True), "n_knots": Int(3, 8), **SMOOTH},
             "Logistic regression on splines of each column",
             seconds=seconds.splines,
-            trusted=[ExpandedClassifier, "scipy.interpolate._bsplines.BSpline"],
+            trusted=[ExpandedClassifier, Splines],
         ),
         spec(
             "linear_discriminant",

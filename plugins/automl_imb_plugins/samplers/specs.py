@@ -51,7 +51,8 @@ def borderline_smote(data: DataSummary, ratio: float = 1.0, neighbors: int = 5) 
 def adasyn(data: DataSummary, ratio: float = 1.0, neighbors: int = 5) -> Any:
     from imblearn.over_sampling import ADASYN
 
-    return ADASYN(sampling_strategy=partial(grown, ratio), n_neighbors=min(neighbors, data.rarest - 1))
+    # It rounds the number of new rows for each old one, so too small a number gives none at all.
+    return ADASYN(sampling_strategy=partial(grown, ratio, least=0.6), n_neighbors=min(neighbors, data.rarest - 1))
 
 
 def smote_enn(data: DataSummary, ratio: float = 1.0, neighbors: int = 5) -> Any:

@@ -1,0 +1,82 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from automl_imb_plugins import ASWBoostClassifier
+from tests.support import ROOT, blobs, several
+
+
+@parametrize_with_checks([ASWBoostClassifier(), ASWBoostClassifier(theta=-0.05, balanced=False)])
+def test_passes_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def by_the_formulas(X, y, theta, rounds):
+    signs, score = 2 * y - 1, np.zeros(len(y))
+    weights = 0.5 / np.bincount(y)[y]
+    for _ in range(rounds):
+        votes = DecisionTreeClassifier(max_depth=1, random_state=0).fit(X, signs, sample_weight=weights).predict(X)
+        error = weights[votes != signs].sum()
+        alpha = np.log((1 - error) / ((1 + theta) * error)) / (2 + theta)
+        weights = weights * np.exp(np.where(votes == signs, -alpha, (1 + theta) * alpha))
+        weights, score = weights / weights.sum(), score + alpha * votes
+    return score
+
+
+@pytest.mark.parametrize("theta", [-0.5, -0.08, 0, 0.05, 0.5])
+@pytest.mark.parametrize("seed", range(3))
+def test_follows_the_papers_formulas(theta, seed):
+    X, y = blobs(seed=seed)
+    X[:, 1] = X[:, 1].round()
+    expected = by_the_formulas(X, y, theta, 25)
+    for base in (None, DecisionTreeClassifier(max_depth=1)):
+        model = ASWBoostClassifier(theta, 25, estimator=base, random_state=0).fit(X, y)
+        np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-8)
+        np.testing.assert_allclose(model.predict_proba(X)[:, 1], 1 / (1 + np.exp(-2 * expected)), atol=1e-8)
+
+
+def test_matches_the_authors_code():
+    X = pd.read_csv(ROOT / "examples" / "data" / "pima.csv")
+    y = X.pop("target")
+    y = y == y.value_counts().idxmin()
+    for theta, expected in json.loads(Path(__file__).with_name("aswboost-pima.json").read_text())["theta"].items():
+        model = ASWBoostClassifier(float(theta)).fit(X, y)
+        np.testing.assert_allclose(model.estimator_weights_[:5], expected["first_alphas"], atol=1e-5)
+        np.testing.assert_allclose(model.decision_function(X[:5]), expected["first_scores"], atol=1e-5)
+        accuracy = balanced_accuracy_score(y, model.predict(X))
+        assert accuracy == pytest.approx(expected["training_balanced_accuracy"], abs=1e-5)
+
+
+def test_is_adaboost_at_theta_zero():
+    X, y = blobs(500)
+    ours, theirs = ASWBoostClassifier(balanced=False).fit(X, y), AdaBoostClassifier(random_state=0).fit(X, y)
+    np.testing.assert_allclose(2 * ours.estimator_weights_, theirs.estimator_weights_)
+    np.testing.assert_array_equal(ours.predict(X), theirs.predict(X))
+
+
+def test_stops_once_alpha_is_zero():
+    model = ASWBoostClassifier(theta=0.5, n_estimators=500).fit(*blobs())
+    assert len(model.estimator_weights_) < 200
+    assert model.estimator_errors_[-1] == pytest.approx(1 / 2.5)
+
+
+def test_boosts_each_of_several_classes_against_the_rest():
+    X, y = several()
+    scores = ASWBoostClassifier(-0.05).fit(X, y).decision_function(X)
+    np.testing.assert_allclose(scores[:, 2], ASWBoostClassifier(-0.05).fit(X, y == 2).decision_function(X))
+
+
+def test_boosts_any_weighted_estimator_and_refuses_others():
+    X, y = blobs(gap=3)
+    assert ASWBoostClassifier(n_estimators=5, estimator=LogisticRegression()).fit(X, y).score(X, y) > 0.9
+    with pytest.raises(ValueError, match="takes no sample_weight"):
+        ASWBoostClassifier(estimator=KNeighborsClassifier()).fit(X, y)

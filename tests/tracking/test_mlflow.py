@@ -1,0 +1,143 @@
+import json
+import os
+import socket
+import time
+import urllib.request
+from pathlib import Path
+
+import mlflow
+import psutil
+import pytest
+from mlflow import MlflowClient
+from sklearn.linear_model import LogisticRegression
+
+from automl_imb import ClassifierSpec, SearchError, load
+from automl_imb.tracking.store import OFFLINE
+from tests.support import QUICK, YEAST, blobs, quick, start
+
+
+@pytest.fixture(scope="module")
+def uri(tmp_path_factory):
+    return f"sqlite:///{tmp_path_factory.mktemp('store')}/mlflow.db"
+
+
+def runs(uri, where=""):
+    client = MlflowClient(uri)
+    return client.search_runs([client.get_experiment_by_name("automl-imb").experiment_id], where)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def test_a_fit_is_a_parent_run_and_each_combination_a_child(uri):
+    X, y = blobs()
+    model = quick(tracking=uri, samplers=["none", "range"], tuners=["grid", "tpe"], max_trials=9).fit(X, y)
+    client, summary = MlflowClient(uri), model.summary()
+    parent = client.get_run(summary["mlflow"]["run_id"])
+    assert parent.info.status == "FINISHED"
+    assert parent.data.params["max_trials"] == "9"
+    assert parent.data.tags["data.fingerprint"] == summary["data"]["fingerprint"]
+    assert parent.data.tags["version.optuna"] == summary["versions"]["optuna"]
+    assert [parent.data.metrics[f"mcc{end}"] for end in ("", "_low", "_high")] == model.estimate_.loc["mcc"].tolist()
+    assert load(Path(parent.info.artifact_uri.removeprefix("file://"), "model.zip")).score(X, y) == model.score(X, y)
+    assert not list(Path().iterdir())
+
+    children = runs(uri, f"tags.mlflow.parentRunId = '{parent.info.run_id}'")
+    assert len(children) == 4
+    for child in children:
+        tags = child.data.tags
+        trials = model.leaderboard_.query(f"sampler == '{tags['sampler']}' and tuner == '{tags['tuner']}'")
+        assert child.info.status == "FINISHED"
+        assert float(child.data.params["C"]) == trials["params"].iloc[0]["C"]
+        history = sorted(client.get_metric_history(child.info.run_id, "inner_score"), key=lambda each: each.step)
+        assert [each.value for each in history] == trials.sort_values("trial")["score"].dropna().tolist()
+
+
+def test_an_error_or_an_interrupt_closes_the_run_with_its_status(uri, monkeypatch):
+    with pytest.raises(SearchError):
+        quick(tracking=uri, classifiers=[ClassifierSpec("bad", lambda: LogisticRegression(C=-1))]).fit(*blobs())
+    assert runs(uri)[0].info.status == "FAILED"
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("automl_imb.search.loop.Loop.run", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        quick(tracking=uri).fit(*blobs())
+    assert runs(uri)[0].info.status == "KILLED"
+
+
+def test_the_users_own_run_and_uri_are_unchanged(uri):
+    earlier = mlflow.get_tracking_uri()
+    mlflow.set_tracking_uri(uri)
+    try:
+        with mlflow.start_run() as own:
+            variables = dict(os.environ)
+            quick(tracking=True).fit(*blobs())
+            assert mlflow.active_run().info.run_id == own.info.run_id
+            assert (mlflow.get_tracking_uri(), dict(os.environ)) == (uri, variables)
+        assert not mlflow.get_run(own.info.run_id).data.metrics
+    finally:
+        mlflow.set_tracking_uri(earlier)
+        os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+
+@pytest.mark.parametrize("place", ["http://anna:s3cret@127.0.0.1:{port}", "sqlite:///damaged.db"])
+def test_a_store_that_fails_costs_a_note_which_holds_no_password(place):
+    Path("damaged.db").write_text("not a database" * 100)
+    model = quick(tracking=place.format(port=free_port())).fit(*blobs())
+    assert "Logging to MLflow failed" in model.notes_[-1]
+    assert "s3cret" not in json.dumps(model.summary())
+    assert model.score(*blobs()) > 0.7
+
+
+def test_two_commands_share_a_new_store_with_telemetry_off_and_the_ui_serves_it_on_loopback(tmp_path, monkeypatch):
+    # MLflow also turns telemetry off under these, which would hide a fault of ours.
+    for name in (*OFFLINE, "CI", "PYTEST_CURRENT_TEST"):
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "watched.py").write_text(
+        "import sys\n"
+        "def refuse(event, details):\n"
+        "    if event in ('socket.connect', 'socket.getaddrinfo'):\n"
+        "        print('network', details, file=sys.stderr)\n"
+        "        raise OSError('no network')\n"
+        "sys.addaudithook(refuse)\n"
+        "from automl_imb.cli import main\n"
+        "main(sys.argv[1:])\n"
+        "from mlflow.telemetry import get_telemetry_client\n"
+        "assert get_telemetry_client() is None\n"
+    )
+    arguments = tmp_path / "watched.py", "fit", YEAST, "--target", "target", *QUICK
+    for fit in [start(*arguments, "--out", name, cwd=tmp_path) for name in "ab"]:
+        out, err = fit.communicate()
+        assert (fit.returncode, "network" in err, "failed" in out) == (0, False, False), out + err
+    parents = runs(f"sqlite:///{tmp_path}/automl-runs/mlflow.db", "tags.automl_imb.kind = 'fit'")
+    assert [each.info.status for each in parents] == ["FINISHED"] * 2
+
+    port = free_port()
+    ui = psutil.Process(start("ui", "--port", port, cwd=tmp_path, stdout=-3, stderr=-3).pid)
+    try:
+        address, answer = f"http://127.0.0.1:{port}", None
+        for _ in range(600):
+            try:
+                answer = urllib.request.urlopen(f"{address}/api/2.0/mlflow/runs/get?run_id={parents[0].info.run_id}")
+                break
+            except OSError:
+                time.sleep(0.2)
+        assert json.load(answer)["run"]["info"]["status"] == "FINISHED"
+        assert ui.environ()["MLFLOW_DISABLE_TELEMETRY"] == "true"
+        family = [ui, *ui.children(recursive=True)]
+        assert {each.laddr.ip for one in family for each in one.net_connections() if each.status == "LISTEN"} == {
+            "127.0.0.1"
+        }
+
+        monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+        model = quick(tracking=address).fit(*blobs())
+        logged = MlflowClient(address).list_artifacts(model.summary()["mlflow"]["run_id"])
+        assert [each.path for each in logged] == ["leaderboard.csv"]
+        assert "not sent to MLflow" in model.notes_[-1]
+    finally:
+        for process in [*ui.children(recursive=True), ui]:
+            process.kill()
