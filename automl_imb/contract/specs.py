@@ -25,11 +25,14 @@ class DataSummary:
         Columns.
     categorical
         Given to ``build``: for each categorical feature, the columns of the view that stand for it.
+    n_scored
+        Given to ``seconds``: how many rows a fitted model then has to score.
     """
 
     class_counts: tuple[int, ...]
     n_features: int
     categorical: tuple[tuple[int, ...], ...] = ()
+    n_scored: int = 0
 
     @property
     def n_rows(self) -> int:

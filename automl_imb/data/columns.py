@@ -55,8 +55,13 @@ class Cells:
         """The spelling that the first rows' unambiguous cells agree on."""
         marks, orders = set(), set()
         for name, dtype in self.frame.dtypes.items():
-            if dtype.kind == "O" and not isinstance(dtype, pd.CategoricalDtype):
-                words = Words(self.frame[name].iloc[:2000])
+            cells = self.frame[name].iloc[:2000]
+            if dtype.kind != "O" or isinstance(dtype, pd.CategoricalDtype):
+                continue
+            if (values := plain_numbers(cells)) is not None:
+                marks.add("." if (values % 1 > 0).any() and not _may_group_thousands(cells) else None)
+            else:
+                words = Words(cells)
                 marks.add(_decimal_mark(words) if _mostly(words, words.distinct.str.contains(r"\d[.,]")) else None)
                 orders.add(self.words(name).day_first() if _mostly(words, words.look_like_dates(), 0.9) else None)
         decimal = _first(self.stated.decimal, _agreed(marks), self.learnt.decimal)

@@ -29,7 +29,10 @@ from automl_imb.errors import InputError, listing
 
 @dataclass(frozen=True)
 class Dataset:
-    """The usable rows. ``kept`` marks them among the user's, and ``y`` holds positions in ``classes``."""
+    """The usable rows. ``kept`` marks them among the user's, and ``y`` holds positions in ``classes``.
+
+    ``groups`` joins the rows that must share a fold: those of one of the user's groups, and copies of one row.
+    """
 
     table: Table
     y: np.ndarray
@@ -39,6 +42,7 @@ class Dataset:
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
     weights: np.ndarray | None = None
+    user_groups: np.ndarray | None = None
 
     def fingerprint(self) -> str:
         """Changes with any value that the search can see."""
@@ -87,7 +91,7 @@ def prepare(
     if wide:
         schema = Schema([], default_names(X.shape[1]), spelling)
         table = sparse_table(schema.transform(X).counts[kept])  # type: ignore[index]
-        return Dataset(table, codes, classes, schema, kept, group_codes, order, row_weights)
+        return Dataset(table, codes, classes, schema, kept, group_codes, order, row_weights, group_codes)
 
     cells = Cells(frame if kept.all() else frame[kept], spelling)
     wanted = _named(keep, frame)
@@ -106,9 +110,9 @@ def prepare(
     copies = screening.find_copies((values[column.name] for column in columns), codes)
     if copies is not None:
         notes.append(f"{len(copies) - len(np.unique(copies)):,} rows are copies of others; copies share a fold.")
-        group_codes = _joined(copies, group_codes)
     schema = Schema(columns, list(frame.columns), cells.spelling)
-    return Dataset(assemble(columns, values), codes, classes, schema, kept, group_codes, order, row_weights)
+    joined = group_codes if copies is None else _joined(copies, group_codes)
+    return Dataset(assemble(columns, values), codes, classes, schema, kept, joined, order, row_weights, group_codes)
 
 
 def read_weights(source: Any, frame: pd.DataFrame, kept: np.ndarray, spelling: Spelling) -> np.ndarray | None:
@@ -189,8 +193,8 @@ def _screen(
     positive = y == classes.positive
     if strong := [each.name for each in used if screening.separates(each, values[each.name], positive)]:
         found.append(
-            f"Kept {listing(strong, 10)}, which alone separates the classes almost perfectly. "
-            "Check that it is known before the label is."
+            f"Kept {listing(strong, 10)}, which alone can tell the classes apart almost perfectly. "
+            "Check that this is known before the label is."
         )
     notes.extend(found)
     return used

@@ -102,12 +102,14 @@ def find_copies(columns: Iterable[np.ndarray], y: np.ndarray) -> np.ndarray | No
         return None
     sample = np.flatnonzero(first)[:SAMPLE_ROWS]
     finest = max(len(pd.unique(values[sample])) for values in columns) / len(sample)
+    alone = np.bincount(y[~pd.Series(hashes).duplicated(keep=False).to_numpy()], minlength=len(distinct)) / distinct
     if finest > 0.5:
         # Rows this precise do not repeat by chance. A default row may, but it is one row repeated many times.
-        alone = np.bincount(y[~pd.Series(hashes).duplicated(keep=False).to_numpy()], minlength=len(distinct))
-        copied = alone < 0.95 * distinct
+        copied = alone < 0.95
     else:
-        copied = repeated > repeated[distinct.argmax()] + 0.2 * (1 - repeated[distinct.argmax()])
+        # Balancing repeats many of a class's rows, up to the common class's size and no further.
+        common, sizes = distinct.argmax(), np.bincount(y)
+        copied = (alone < 0.7 * alone[common]) & (sizes <= 1.1 * sizes[common])
     if not copied.any():
         return None
     return np.where(copied[y], pd.factorize(hashes)[0], len(y) + np.arange(len(y)))

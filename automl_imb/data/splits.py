@@ -79,7 +79,7 @@ class Splitter:
         return folds
 
     def _checked(self, folds: Folds, role: str) -> Folds:
-        groups, time = self.data.groups, self.data.time
+        groups, time, sound = self.data.user_groups, self.data.time, []
         for number, (train, held) in enumerate(folds, 1):
             fault = None
             if len(np.intersect1d(train, held)):
@@ -87,14 +87,19 @@ class Splitter:
             elif not len(held) or not self._trains_every_class(train):
                 fault = "lacks test rows, or training rows of some class"
             elif groups is not None and len(np.intersect1d(groups[train], groups[held])):
-                fault = "puts rows of one group, or copies of one row, on both sides"
+                fault = "puts rows of one group on both sides"
             elif time is not None and time[train].max() > time[held].min():
                 fault = "trains on rows later than those it tests"
             if fault:
                 raise InputError(f"Fold {number} of {role} {fault}. Correct it, or pass a number of folds.")
+            if self.data.groups is not None:  # The user's folds know nothing of copies, so those leave training.
+                train = train[~np.isin(self.data.groups[train], self.data.groups[held])]
+            if not self._trains_every_class(train):
+                raise InputError(f"Fold {number} of {role} has only copies of its test rows to learn some class from.")
+            sound.append((np.sort(train), np.sort(held)))
         if not folds:
             raise InputError(f"{role} gives no folds.")
-        return [(np.sort(train), np.sort(held)) for train, held in folds]
+        return sound
 
     def _trains_every_class(self, train: np.ndarray) -> bool:
         return bool(np.bincount(self.data.y[train], minlength=len(self.data.classes)).all())

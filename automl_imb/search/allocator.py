@@ -16,6 +16,7 @@ from automl_imb.search.retirement import Retirement
 from automl_imb.search.study import Study
 
 TRIALS_BEFORE_DEPTH = 10
+REVIEW_EVERY = 8
 GROWTH = 3
 PATIENCE = 20
 MOST_MISSES = 8
@@ -58,7 +59,8 @@ class Allocator:
         self._deepened: set[tuple[int, int]] = set()
         self._anchor: Trial | None = None
         self._checkpoint: tuple[int, np.ndarray] | None = None
-        self._misses = 0
+        self._leaders: list[Trial] = []
+        self._misses = self._review_at = 0
 
     def propose(self, may_wait: bool) -> Trial | None:
         """A new trial, or a complete one to score on further folds.
@@ -131,14 +133,20 @@ class Allocator:
 
     def _deepen(self) -> Trial | None:
         """Give a member of the ensemble more training rows or, where positives are few, another round of folds."""
-        if self.repeats == 1 and not any(trial.candidate.rows for trial in self.archive.complete):
+        complete = self.archive.complete
+        if self.repeats == 1 and not any(trial.candidate.rows for trial in complete):
             return None
-        for _, trial in sorted(self.archive.members(), key=lambda pair: pair[1].repeats):
+        if len(complete) >= self._review_at:  # Weighing the ensemble after every trial would cost more than it tells.
+            self._review_at, self._leaders = len(complete) + REVIEW_EVERY, [each for _, each in self.archive.members()]
+        for trial in sorted(self._leaders, key=lambda each: each.repeats):
             candidate = trial.candidate
+            if trial.status != "complete":
+                continue
             if candidate.rows:
                 rows = GROWTH * candidate.rows
                 larger = self.catalogue.bounded(candidate, rows if rows < 0.75 * self.catalogue.most_rows else None)
                 if more := self._offer(larger, "more rows", trial.tuner):
+                    self._leaders[self._leaders.index(trial)] = more
                     return more
             if trial.repeats < self.repeats and (trial.number, trial.repeats) not in self._deepened:
                 self._deepened.add((trial.number, trial.repeats))

@@ -51,6 +51,9 @@ class Budget:
         for name in (candidate.recipe.classifier, ""):
             self._slowness[name].append(seconds / self._model(candidate))
 
+    def knows(self, classifier: str) -> bool:
+        return classifier in self._slowness
+
     def expected(self, candidate: Candidate) -> float:
         """Seconds for one fit: as measured, or else the model corrected by the classifier's other fits."""
         if times := self._times.get(candidate.key):

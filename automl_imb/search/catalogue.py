@@ -1,7 +1,7 @@
 """The components that one search may use, their spaces, and what their candidates should cost."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -91,9 +91,9 @@ class Catalogue:
     def seconds(self, candidate: Candidate) -> float:
         """The modelled time of one fit. It never reads the clock."""
         counts = capped_counts(np.array(self.data.class_counts), candidate.rows or self.most_rows)
-        data = DataSummary(tuple(counts.tolist()), self.data.n_features)
+        data = replace(self.data, class_counts=tuple(counts.tolist()))
         cells = data.n_rows * (data.n_features + 10)
-        total = 0.001 + 2e-8 * cells
+        total = 0.001 + 2e-8 * (cells + data.n_scored * data.n_features)
         for kind, name in self.active(candidate.recipe):
             model = self.specs[kind][name].seconds
             total += (

@@ -29,6 +29,8 @@ from automl_imb.search.journal import Journal
 from automl_imb.search.loop import Loop, Progress
 from automl_imb.search.search import Search
 
+WARM_UP_SECONDS = 0.6
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -68,6 +70,7 @@ class NestedSearch:
         fits = len({fold.split for scope in plan.scopes for fold in scope.repeats[0]})
         self.budget = Budget(problem.seconds, problem.started, executor.slots, fits, self._modelled)
         self._catalogues = catalogues
+        self._warming = {spec.name for spec in problem.components.specs["classifier"] if spec.warm_up}
         shipped = () if self.refits else {fold.split for folds in plan.scopes[0].repeats for fold in folds}
         rivals = len(catalogues[0].specs["classifier"]) + len(catalogues[0].specs["sampler"]) > 2
         self.dispatcher = Dispatcher(executor, self.budget, journal, shipped, rivals)
@@ -79,7 +82,7 @@ class NestedSearch:
         ]
         specs = [spec for kind, each in problem.components.specs.items() if kind != "tuner" for spec in each]
         executor.start(Evaluator(problem.data, plan, specs, problem.seed, problem.threshold == "native"))
-        self.interrupted = False
+        self.interrupted = self._short = False
         self.assessed: list[Search] = []
         self._steps: dict[Hashable, Any] = {}
 
@@ -187,7 +190,7 @@ class NestedSearch:
         levels = [len(column.words) for column in data.schema.columns if column.kind == "category"]
         width = data.table.numbers.shape[1] + (0 if data.table.counts is None else 2 * TOPICS)
         width += sum(1 if size <= 2 else size if size <= NARROW else len(counts) for size in levels)
-        summary = DataSummary(tuple(counts.tolist()), width)
+        summary = DataSummary(tuple(counts.tolist()), width, n_scored=len(splits[scope.repeats[0][0].split].held))
         return Catalogue(self.problem.components, summary, max(map(len, trains)), data.weights is not None)
 
     def _search(self, scope: Scope, catalogue: Catalogue, earlier: list[Trial]) -> Search:
@@ -216,7 +219,13 @@ class NestedSearch:
         # Only the starts are the same in every search whatever its labels, so only they may count on shared fits.
         shared = dispatcher.requested[trial.candidate.key] if trial.origin == "start" and trial.number < 0 else 0
         work = max(budget.fits - shared, 0) * budget.expected(trial.candidate)
-        return (work + dispatcher.backlog) / budget.workers + budget.expected(trial.candidate) / 2 < budget.left
+        # Near the end, loading another library would take longer than the small fit that still seems affordable.
+        classifier = trial.candidate.recipe.classifier
+        if self._short and classifier in self._warming and not budget.knows(classifier):
+            work += WARM_UP_SECONDS * budget.workers
+        affords = (work + dispatcher.backlog) / budget.workers + budget.expected(trial.candidate) / 2 < budget.left
+        self._short |= not affords
+        return affords
 
     def _reserve(self) -> float:
         """Seconds that finishing would take now."""

@@ -61,7 +61,7 @@ def test_measurements_stay(values):
 def test_a_measurement_that_separates_the_classes_stays_and_is_pointed_out():
     used, notes = screened(n=RNG.normal(size=400) + 20 * Y)
     assert used == ["n"]
-    assert "Kept 'n', which alone separates" in notes
+    assert "Kept 'n', which alone can tell" in notes
 
 
 def test_constant_group_and_time_columns_are_not_features():

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -72,6 +73,8 @@ def test_a_memoriser_gains_nothing_from_copies_or_groups():
     rows = np.concatenate([np.arange(200), np.repeat(np.flatnonzero(y), 3)])
     assert model.fit(X[rows], y[rows]).estimate_.loc["roc_auc", "mean"] < 0.65
     assert "120 rows are copies of others; copies share a fold." in model.notes_
+    listed = clone(model).set_params(outer_cv=KFold(2, shuffle=True, random_state=0))
+    assert listed.fit(X[rows], y[rows]).estimate_.loc["roc_auc", "mean"] < 0.65
     near = X[rows] + np.random.default_rng(0).normal(0, 1e-3, (320, 4))
     assert model.fit(near, y[rows], groups=rows).estimate_.loc["roc_auc", "mean"] < 0.65
     assert model.fit(near, y[rows]).estimate_.loc["roc_auc", "mean"] > 0.8

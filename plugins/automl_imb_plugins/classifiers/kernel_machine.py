@@ -74,8 +74,8 @@ class KernelMachineClassifier(ScoringClassifier):
         return self
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
-        rows, coefficients = self.rows_.astype(float), self.dual_coef_.astype(float)
-        sums = kernel_sums(self._stretched(X), rows, coefficients, lambda each: self._decay(self._lengths(each)))
+        coefficients = self.dual_coef_.astype(float)
+        sums = kernel_sums(self._stretched(X), self.rows_, coefficients, lambda each: self._decay(self._lengths(each)))
         return sums + self.intercept_
 
     def _stretched(self, X: np.ndarray) -> np.ndarray:

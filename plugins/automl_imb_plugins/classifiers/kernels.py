@@ -4,20 +4,30 @@ from collections.abc import Callable
 
 import numpy as np
 
-BLOCK_CELLS = 1 << 19
+BLOCK_CELLS = 1 << 16
 
 
 def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    distances = (-2 * A) @ B.T
-    distances += np.einsum("ij,ij->i", A, A)[:, None]
-    distances += np.einsum("ij,ij->i", B, B)
-    return np.maximum(distances, 0, out=distances)
+    return _distances(A, _extended(B))
 
 
 def kernel_sums(
     X: np.ndarray, centres: np.ndarray, coefficients: np.ndarray, kernel: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
-    """``kernel`` of each row's squared distances to the centres, times the coefficients."""
-    step = max(BLOCK_CELLS // max(len(centres), 1), 1)
-    blocks = (X[start : start + step] for start in range(0, len(X), step))
-    return np.concatenate([kernel(squared_distances(block, centres)) @ coefficients for block in blocks])
+    """``kernel`` of each row's squared distances to the centres, times the coefficients.
+
+    Only the kernel runs in single precision, so a row gets the same answer in a batch of any size.
+    """
+    step, extended = max(BLOCK_CELLS // max(len(centres), 1), 16), _extended(centres.astype(float))
+    blocks = (_distances(X[start : start + step], extended) for start in range(0, len(X), step))
+    return np.concatenate([kernel(block.astype(np.float32)).astype(float) @ coefficients for block in blocks])
+
+
+def _extended(B: np.ndarray) -> np.ndarray:
+    """With these two extra rows, one matrix product gives whole distances."""
+    return np.vstack([-2 * B.T, np.ones(len(B), B.dtype), np.einsum("ij,ij->i", B, B)])
+
+
+def _distances(A: np.ndarray, extended: np.ndarray) -> np.ndarray:
+    distances = np.column_stack([A, np.einsum("ij,ij->i", A, A), np.ones(len(A), A.dtype)]) @ extended
+    return np.abs(distances, out=distances)
