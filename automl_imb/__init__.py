@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from automl_imb.comparison.run import compare
     from automl_imb.contract import (
         Choice,
         ClassifierSpec,
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
         TunerSpec,
         hookimpl,
     )
+    from automl_imb.data.features import Features
     from automl_imb.data.files import read_table
     from automl_imb.errors import AutoImbError, InputError, ModelFileError, SearchError
     from automl_imb.estimator import AutoImbClassifier, load
@@ -29,6 +31,7 @@ __all__ = [
     "ClassifierSpec",
     "Cost",
     "DataSummary",
+    "Features",
     "Float",
     "InputError",
     "Int",
@@ -42,6 +45,7 @@ __all__ = [
     "TopK",
     "Tuner",
     "TunerSpec",
+    "compare",
     "hookimpl",
     "load",
     "read_table",
@@ -51,7 +55,15 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Names load on first use, lightest module first: `--help`, workers and plugins each need only a part.
     if name in __all__:
-        for home in ("errors", "contract", "data.files", "metrics.objectives", "estimator"):
+        for home in (
+            "errors",
+            "contract",
+            "data.files",
+            "data.features",
+            "metrics.objectives",
+            "estimator",
+            "comparison.run",
+        ):
             if hasattr(module := import_module(f"{__name__}.{home}"), name):
                 return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,5 +1,6 @@
 """Errors that a user can mend. The command prints each as one message and exits with 2."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -35,5 +36,5 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
 
 
 def describe(error: BaseException, most: int = 400) -> str:
-    """An exception's type and message on one line."""
-    return " ".join(f"{type(error).__name__}: {error}".split())[:most]
+    """An exception's type and message on one line, less any array that it quotes, which may be training rows."""
+    return re.sub(r"\[\[.*", "[...]", " ".join(f"{type(error).__name__}: {error}".split()))[:most]

@@ -1,6 +1,7 @@
 """The scikit-learn estimator. It holds settings and delegates."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from automl_imb.fitting.run import fit_model, with_column_names
 from automl_imb.fitting.settings import Settings, spelling_of
 from automl_imb.metrics.custom import as_objective
 from automl_imb.model.fitted import FittedModel
+from automl_imb.model.studies import export_studies
 from automl_imb.report.progress import progress_display
 from automl_imb.report.summary import summarise
 from automl_imb.tracking import Tracker
@@ -61,6 +63,8 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         How numbers and dates in text cells are written, where the cells leave it open.
     n_jobs : int, default=-1
         Worker processes; -1 is one a core, up to 16.
+    executor : distributed.Client or str, optional
+        A Dask client or a scheduler's address, to run the trials there instead.
     run_dir : str or Path, optional
         A folder that keeps the trials, so that a rerun resumes.
     tracking : bool or str, default=False
@@ -112,6 +116,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         decimal: str | None = None,
         day_first: bool | None = None,
         n_jobs: int | None = -1,
+        executor: Any = None,
         run_dir: str | Path | None = None,
         tracking: bool | str = False,
         random_state: Any = 0,
@@ -121,7 +126,13 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         self.samplers, self.classifiers, self.tuners, self.selectors = samplers, classifiers, tuners, selectors
         self.spaces, self.outer_cv, self.inner_cv, self.time_gap = spaces, outer_cv, inner_cv, time_gap
         self.pos_label, self.drop, self.keep, self.threshold, self.ensemble = pos_label, drop, keep, threshold, ensemble
-        self.decimal, self.day_first, self.n_jobs, self.run_dir = decimal, day_first, n_jobs, run_dir
+        self.decimal, self.day_first, self.n_jobs, self.executor, self.run_dir = (
+            decimal,
+            day_first,
+            n_jobs,
+            executor,
+            run_dir,
+        )
         self.prevalence, self.tracking, self.random_state, self.verbose = prevalence, tracking, random_state, verbose
 
     def fit(
@@ -143,7 +154,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         )
         with Tracker(self.tracking) as tracker:
             with progress_display(self.verbose) as show:
-                self.model_ = fit_model(settings, X, y, rows, show, tracker.start)
+                self.model_ = fit_model(settings, X, y, rows, [show, tracker.update], tracker.start)
             tracker.log(self.model_, self.save)
         return self
 
@@ -211,6 +222,10 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
 
         write_report(self._fitted, path)
 
+    def to_optuna(self, storage: Any = None) -> dict[str, Any]:
+        """The final search as Optuna studies, by recipe. With ``storage``, they are also written there."""
+        return export_studies(self._fitted.record, storage)
+
     def summary(self) -> dict[str, Any]:
         """The run's results as plain data."""
         return summarise(self._fitted)
@@ -261,6 +276,18 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
     def _fitted(self) -> FittedModel:
         check_is_fitted(self)
         return self.model_
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted model shows its report."""
+        if not hasattr(self, "model_"):
+            return super()._repr_mimebundle_(**options)
+        from automl_imb.report.page import embedded_report
+
+        return {"text/plain": repr(self), "text/html": embedded_report(self.model_)}
+
+    def __sklearn_clone__(self) -> "AutoImbClassifier":
+        # A client is a connection, which cannot be copied, so clones share it.
+        return BaseEstimator.__sklearn_clone__(copy(self).set_params(executor=None)).set_params(executor=self.executor)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

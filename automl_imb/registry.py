@@ -34,7 +34,7 @@ class Registry:
             return [
                 each.spec
                 for each in self.components
-                if each.spec.kind == kind and each.spec.default and len(self._named(kind, each.spec.name)) == 1
+                if each.spec.kind == kind and each.spec.default and len(self.named(kind, each.spec.name)) == 1
             ]
         specs: dict[str, Spec] = {}
         for each in [wanted] if isinstance(wanted, str | Spec) else wanted:
@@ -48,7 +48,7 @@ class Registry:
         return list(specs.values())
 
     def find(self, kind: str, name: str) -> Component:
-        found = self._named(kind, name)
+        found = self.named(kind, name)
         if len(found) > 1:
             raise InputError(_clash(found))
         if not found:
@@ -57,7 +57,7 @@ class Registry:
             raise InputError(f"{error}{causes}")
         return found[0]
 
-    def _named(self, kind: str, name: str) -> list[Component]:
+    def named(self, kind: str, name: str) -> list[Component]:
         return [each for each in self.components if each.spec.kind == kind and each.spec.name.lower() == name.lower()]
 
 
@@ -72,7 +72,7 @@ def discover() -> Registry:
             registry.failures[f"{package}: {entry.name}"] = describe(error)
     for component in registry.components:
         spec = component.spec
-        if len(rivals := registry._named(spec.kind, spec.name)) > 1:
+        if len(rivals := registry.named(spec.kind, spec.name)) > 1:
             registry.failures[f"{spec.kind} {spec.name}"] = _clash(rivals)
     return registry
 

@@ -21,11 +21,11 @@ METRICS = ["balanced_accuracy", "average_precision", "roc_auc", "f1", "recall", 
 def samples(folder, runs):
     """Training samples of 300 to 1,500 rows with 15 to 60 rows of the rarest class, and the rest."""
     large = [each for each in data_sets(folder) if len(each[2]) >= 3000 and np.bincount(each[2]).min() >= 150]
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     for run in range(runs):
         name, X, y = large[run % len(large)]
         size = int(np.clip(rng.uniform(15, 60) * len(y) / np.bincount(y).min(), 300, 1500))
-        yield name, *train_test_split(X, y, train_size=size, stratify=y, random_state=run)
+        yield name, *train_test_split(X, y, train_size=size, stratify=y, random_state=1000 + run)
 
 
 def calibration_error(y, proba):

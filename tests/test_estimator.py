@@ -72,7 +72,7 @@ def test_best_pipeline_is_a_plain_pipeline_in_the_users_labels():
     model = quick(samplers=["smote"], selectors=["mutual_info"]).fit(X, y)
     pipeline = model.best_pipeline_
     assert isinstance(pipeline, Pipeline)
-    assert list(pipeline.named_steps) == ["schema", "encoder", "view", "selector", "sampler", "classifier"]
+    assert list(pipeline.named_steps) == ["features", "selector", "sampler", "classifier"]
     assert set(pipeline.predict(X)) == {"fraud", "ok"}
     np.testing.assert_allclose(clone(pipeline).fit(X, y).predict_proba(X), pipeline.predict_proba(X), atol=1e-4)
 

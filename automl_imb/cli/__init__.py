@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from automl_imb.cli.arguments import make_parser
+from automl_imb.cli.config import parse
 from automl_imb.errors import AutoImbError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    args = make_parser().parse_args(arguments)
     try:
-        import_module(f"{__name__}.{args.command}").run(args)
+        args = parse(make_parser(), sys.argv[1:] if arguments is None else arguments)
+        status = import_module(f"{__name__}.{args.command}").run(args)
         sys.stdout.flush()
+        return status or 0
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (AutoImbError, OSError, MemoryError) as error:

@@ -3,20 +3,25 @@
 from argparse import ArgumentParser
 from typing import Any, NoReturn
 
+KINDS = ("sampler", "classifier", "tuner", "selector")
 
-class _Parser(ArgumentParser):
+
+class Parser(ArgumentParser):
+    fit: ArgumentParser
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
 
 
-def make_parser() -> ArgumentParser:
-    parser = _Parser(prog="automl-imb", description="AutoML for tables where the class that matters is rare.")
+def make_parser() -> Parser:
+    parser = Parser(prog="automl-imb", description="AutoML for tables where the class that matters is rare.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> ArgumentParser:
         return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
 
-    _add_fit(command("fit", "search for a model, and estimate how well it will do"))
+    parser.fit = command("fit", "search for a model, and estimate how well it will do")
+    _add_fit(parser.fit)
 
     predict = command("predict", "write a prediction and a probability a class for each row, as CSV")
     _add_use(predict)
@@ -29,7 +34,20 @@ def make_parser() -> ArgumentParser:
     _add_rows(evaluate)
     _add_json(evaluate)
 
-    _add_json(command("plugins", "list the installed components, and why any failed to load"))
+    _add_compare(command("compare", "rank methods on the same folds of one or more data sets"))
+
+    plugins = command("plugins", "list the installed components, check one, or start a new one")
+    _add_json(plugins)
+    actions = plugins.add_subparsers(dest="action", metavar="ACTION")
+    check = actions.add_parser("check", help="check that a component keeps the contract")
+    check.add_argument("name", metavar="NAME")
+    new = actions.add_parser("new", help="write an installable plugin in ./NAME")
+    new.add_argument("name", metavar="NAME")
+    new.add_argument("--kind", choices=KINDS, default="classifier", help="default: classifier")
+
+    export = command("export", "write a model's search as Optuna studies")
+    export.add_argument("model", metavar="MODEL", help="a model.zip, or the folder that holds it")
+    export.add_argument("--out", metavar="FILE", default="optuna.db", help="a new SQLite file (default: optuna.db)")
 
     ui = command("ui", "browse the logged runs in MLflow, on this machine only")
     ui.add_argument("--port", type=int, default=5000, help="default: 5000")
@@ -38,11 +56,11 @@ def make_parser() -> ArgumentParser:
 
 
 def _add_fit(fit: ArgumentParser) -> None:
-    _add_data(fit)
-    fit.add_argument("--target", metavar="COL", required=True, help="the label column")
+    _add_data(fit, "?")
+    fit.add_argument("--target", metavar="COL", help="the label column")
+    fit.add_argument("--config", metavar="FILE", help="a TOML file of these options, such as a run's settings.toml")
     fit.add_argument("--out", metavar="DIR", help="where results go and a rerun resumes (default: under automl-runs)")
     fit.add_argument("--pos-label", metavar="L", help="the class that matters (default: the rarest)")
-    fit.add_argument("--no-tracking", action="store_true", help="do not log to MLflow")
     _add_json(fit)
     _add_decision(fit)
 
@@ -56,12 +74,43 @@ def _add_fit(fit: ArgumentParser) -> None:
     search = fit.add_argument_group("search")
     search.add_argument("--time-budget", metavar="S", type=float, help="default: 60, or none with --max-trials")
     search.add_argument("--max-trials", metavar="N", type=int, help="with no time budget, the run is repeatable")
-    for kind in ("sampler", "classifier", "tuner", "selector"):
+    for kind in KINDS:
         search.add_argument(f"--{kind}", metavar="NAME", action="append", help=f"search only the named {kind}s")
     search.add_argument("--outer-cv", metavar="K", type=int, help="folds of the estimate; 0 for no estimate")
     search.add_argument("--no-ensemble", action="store_true", help="return the best single candidate")
-    search.add_argument("--n-jobs", metavar="N", type=int, default=-1, help="worker processes (default: one a core)")
-    search.add_argument("--seed", metavar="N", type=int, default=0, help="default: 0")
+    search.add_argument("--scheduler", metavar="ADDRESS", help="run the trials on this Dask cluster")
+    _add_running(search)
+
+
+def _add_compare(compare: ArgumentParser) -> None:
+    compare.add_argument("data", metavar="DATA", nargs="+", help="data files")
+    compare.add_argument(
+        "--method",
+        metavar="SPEC",
+        nargs="+",
+        action="extend",
+        required=True,
+        help="a classifier, a combination such as range+linear_svm+annealing, or auto for the full search",
+    )
+    compare.add_argument("--target", metavar="COL", help="the label column (default: the last)")
+    compare.add_argument("--out", metavar="DIR", help="where results go and a rerun resumes")
+    compare.add_argument("--metric", metavar="M", help="what is tuned and ranked (default: balanced_accuracy)")
+    compare.add_argument(
+        "--threshold", metavar="P", type=threshold, help="native, a probability, or auto (the default)"
+    )
+    compare.add_argument("--folds", metavar="K", type=int, default=5, help="outer folds (default: 5)")
+    compare.add_argument("--repeats", metavar="R", type=int, default=1, help="rounds of outer folds (default: 1)")
+    compare.add_argument("--control", metavar="SPEC", help="the method to test the others against (default: the first)")
+    compare.add_argument("--alpha", type=float, default=0.05, help="the tests' level (default: 0.05)")
+    compare.add_argument("--max-trials", metavar="N", type=int, help="for each method in each fold (default: 20)")
+    compare.add_argument("--time-budget", metavar="S", type=float, help="for each method in each fold")
+    _add_running(compare)
+
+
+def _add_running(parser: Any) -> None:
+    parser.add_argument("--n-jobs", metavar="N", type=int, default=-1, help="worker processes (default: one a core)")
+    parser.add_argument("--seed", metavar="N", type=int, default=0, help="default: 0")
+    parser.add_argument("--no-tracking", action="store_true", help="do not log to MLflow")
 
 
 def _add_use(parser: ArgumentParser) -> None:
@@ -70,8 +119,10 @@ def _add_use(parser: ArgumentParser) -> None:
     _add_decision(parser)
 
 
-def _add_data(parser: ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help="CSV, TSV, ARFF or KEEL (each also gzipped), Parquet or xlsx")
+def _add_data(parser: ArgumentParser, nargs: Any = None) -> None:
+    parser.add_argument(
+        "data", metavar="DATA", nargs=nargs, help="CSV, TSV, ARFF or KEEL (each also gzipped), Parquet or xlsx"
+    )
     reading = parser.add_argument_group("reading, where the file leaves it open")
     reading.add_argument("--encoding", help="if not UTF-8, UTF-16 or cp1252")
     reading.add_argument("--sheet", help="the workbook's sheet")

@@ -3,7 +3,8 @@
 import sys
 from argparse import Namespace
 
-from automl_imb.cli.inputs import open_model, read_labelled
+from automl_imb.cli.inputs import open_model
+from automl_imb.data.files import read_labelled
 from automl_imb.errors import InputError
 from automl_imb.model.file import to_json
 from automl_imb.report.summary import plain_table
@@ -15,7 +16,7 @@ def run(args: Namespace) -> None:
     summary = model.summary()
     if not (target := args.target or summary["data"]["target"]):
         raise InputError("The model does not know the name of its label column. Pass --target.")
-    X, y = read_labelled(args, target)
+    X, y = read_labelled(args.data, target, encoding=args.encoding, sheet=args.sheet)
     table = model.evaluate(X, y, groups=args.group, sample_weight=args.weight)
     labelled = (model.model_.classes.encode(y) >= 0).sum()
     if labelled < len(y):

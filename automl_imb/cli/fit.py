@@ -4,14 +4,14 @@ import shlex
 from argparse import Namespace
 
 from automl_imb.cli import outputs
-from automl_imb.cli.inputs import read_labelled
+from automl_imb.data.files import read_labelled
 from automl_imb.estimator import AutoImbClassifier
 from automl_imb.model.file import to_json
 from automl_imb.report.terminal import format_fields, format_run
 
 
 def run(args: Namespace) -> None:
-    X, y = read_labelled(args, args.target)
+    X, y = read_labelled(args.data, args.target, encoding=args.encoding, sheet=args.sheet)
     folder = outputs.choose_folder(args)
     model = AutoImbClassifier(
         args.metric or "balanced_accuracy",
@@ -32,6 +32,7 @@ def run(args: Namespace) -> None:
         decimal=args.decimal,
         day_first=args.day_first,
         n_jobs=args.n_jobs,
+        executor=args.scheduler,
         run_dir=folder,
         tracking=not args.no_tracking,
         random_state=args.seed,
@@ -39,7 +40,7 @@ def run(args: Namespace) -> None:
     )
     with outputs.holding(folder):
         model.fit(X, y, groups=args.group, time=args.time, sample_weight=args.weight)
-        summary = outputs.write_results(model, folder)
+        summary = outputs.write_results(model, folder, args)
     if args.json:
         print(to_json(summary))
         return

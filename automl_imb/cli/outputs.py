@@ -10,27 +10,34 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from automl_imb.atomic import replacing, write_text
-from automl_imb.data.files import write_csv
+from automl_imb.atomic import write_text
+from automl_imb.cli.config import write_settings
+from automl_imb.data.writing import save_csv
 from automl_imb.errors import InputError, ModelFileError
 from automl_imb.estimator import AutoImbClassifier
 from automl_imb.model.file import to_json
 from automl_imb.search.journal import lock_folder
 from automl_imb.tracking.store import DEFAULT_STORE
 
-FILES = ("model.zip", "report.html", "leaderboard.csv", "summary.json")
+FILES = ("model.zip", "report.html", "leaderboard.csv", "summary.json", "settings.toml")
 # Options that a rerun may change and still go on with the same search.
-FREE = ("data", "time_budget", "max_trials", "n_jobs", "json", "no_tracking", "prevalence")
+FREE = ("data", "time_budget", "max_trials", "n_jobs", "json", "no_tracking", "prevalence", "config", "scheduler")
 
 
 def choose_folder(args: Namespace) -> Path:
     """--out, or else a folder that is the same whenever the data and the search are."""
     if args.out:
         return Path(args.out)
-    with Path(args.data).open("rb") as data:
-        digest = hashlib.file_digest(data, "sha256")
-    digest.update(repr(sorted(pair for pair in vars(args).items() if pair[0] not in FREE)).encode())
-    return DEFAULT_STORE.parent / f"{Path(args.data).name.split('.')[0]}-{digest.hexdigest()[:6]}"
+    options = {name: value for name, value in vars(args).items() if name not in FREE}
+    return default_folder(Path(args.data).name.split(".")[0], [args.data], options)
+
+
+def default_folder(name: str, files: list[str], options: dict[str, Any]) -> Path:
+    digest = hashlib.sha256(repr(sorted(options.items())).encode())
+    for file in files:
+        with Path(file).open("rb") as data:
+            digest.update(hashlib.file_digest(data, "sha256").digest())
+    return DEFAULT_STORE.parent / f"{name}-{digest.hexdigest()[:6]}"
 
 
 @contextmanager
@@ -51,7 +58,7 @@ def holding(folder: Path) -> Iterator[None]:
             raise
 
 
-def write_results(model: AutoImbClassifier, folder: Path) -> dict[str, Any]:
+def write_results(model: AutoImbClassifier, folder: Path, args: Namespace) -> dict[str, Any]:
     """Write `FILES`, and return the summary. Results that were there move to a folder of their own."""
     summary = model.summary() | {"out": str(folder)}
     try:
@@ -64,8 +71,8 @@ def write_results(model: AutoImbClassifier, folder: Path) -> dict[str, Any]:
         model.save(spare := Path(tempfile.mkdtemp(prefix="automl-imb-"), "model.zip"))
         raise ModelFileError(f"{str(error).rstrip('.')}. The model is in {spare} instead.") from error
     write_text(folder / "summary.json", to_json(summary))
-    with replacing(folder / "leaderboard.csv") as partial, partial.open("w", encoding="utf-8") as stream:
-        write_csv(model.leaderboard_, stream)
+    save_csv(model.leaderboard_, folder / "leaderboard.csv")
+    write_settings(args, folder / "settings.toml")
     model.report(folder / "report.html")
     return summary
 

@@ -9,8 +9,9 @@ import pandas as pd
 
 from automl_imb.atomic import replacing
 from automl_imb.cli.inputs import open_model
-from automl_imb.data.files import read_chunks, write_csv
+from automl_imb.data.files import read_chunks
 from automl_imb.data.schema import find_column
+from automl_imb.data.writing import write_csv
 from automl_imb.errors import InputError
 
 

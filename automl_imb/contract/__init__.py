@@ -1,5 +1,6 @@
 """All that a plugin imports."""
 
+from automl_imb.contract.axis import Axis
 from automl_imb.contract.cache import Cache, uncached
 from automl_imb.contract.hooks import hookimpl
 from automl_imb.contract.spaces import Choice, Float, Int, Params, Space
@@ -8,6 +9,7 @@ from automl_imb.contract.thinning import thin
 from automl_imb.contract.tuner import History, Tuner
 
 __all__ = [
+    "Axis",
     "Cache",
     "Choice",
     "ClassifierSpec",

@@ -18,7 +18,7 @@ class _Range:
 
     def __post_init__(self) -> None:
         if not self.low <= self.high or (self.log and self.low <= 0):
-            raise InputError(f"{self} is not a range: it needs low <= high, and low > 0 on a log scale.")
+            raise InputError(f"{self!r} is not a range: it needs low <= high, and low > 0 on a log scale.")
 
     def to_optuna(self, value: Any) -> Any:
         return min(max(value, self.low), self.high)
@@ -28,6 +28,9 @@ class _Range:
 
     def __contains__(self, value: Any) -> bool:
         return isinstance(value, int | float) and self.low <= value <= self.high
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}" + " (log)" * self.log
 
 
 class Float(_Range):
@@ -67,6 +70,9 @@ class Choice:
 
     def __contains__(self, value: Any) -> bool:
         return value in self.values
+
+    def __str__(self) -> str:
+        return "|".join(map(str, self.values))
 
     def _labels(self) -> list[Any]:
         # Optuna stores only plain values.

@@ -14,16 +14,8 @@ from automl_imb.data import screening
 from automl_imb.data.cells import BLANKS, UNSTATED, Spelling, key
 from automl_imb.data.columns import Cells, Column, require
 from automl_imb.data.labels import Classes, find_classes
-from automl_imb.data.schema import (
-    DENSE_COLUMNS,
-    Schema,
-    Table,
-    as_frame,
-    assemble,
-    default_names,
-    find_column,
-    sparse_table,
-)
+from automl_imb.data.schema import DENSE_COLUMNS, Schema, as_frame, default_names, find_column
+from automl_imb.data.table import Table, assemble, sparse_table
 from automl_imb.errors import InputError, listing
 
 

@@ -1,4 +1,4 @@
-"""Reads a data file of any supported format into a frame of its cells, and writes CSV."""
+"""Reads a data file of any supported format into a frame of its cells."""
 
 import gzip
 import io
@@ -6,14 +6,16 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 
 from automl_imb.data import arff, delimited, layout
+from automl_imb.data.labels import typed_labels
 from automl_imb.data.limits import check_limit, check_shape
+from automl_imb.data.schema import find_column
 from automl_imb.errors import InputError, describe, listing, unknown
 
 HEAD_BYTES = 32 << 20
@@ -41,6 +43,14 @@ def read_table(path: str | Path, *, encoding: str | None = None, sheet: str | No
     return pd.concat(list(read_chunks(path, encoding=encoding, sheet=sheet, whole=True)))
 
 
+def read_labelled(path: str | Path, target: str | None, **options: str | None) -> tuple[pd.DataFrame, pd.Series]:
+    """A file's features and labels. By default the labels are its last column."""
+    frame = read_table(path, **options)
+    filled = (name for name in frame.columns[::-1] if (frame[name].dropna().astype("str") != "").any())
+    labels = frame.pop(next(filled, frame.columns[-1]) if target is None else find_column(target, frame))
+    return frame, typed_labels(labels)
+
+
 def read_chunks(
     path: str | Path, *, encoding: str | None = None, sheet: str | None = None, whole: bool = False
 ) -> Iterator[pd.DataFrame]:
@@ -65,22 +75,6 @@ def read_chunks(
         raise InputError(f"{path} cannot be read as a table: {describe(error)}.") from error
     if not rows:
         raise InputError(f"{path} holds no rows of data.")
-
-
-def write_csv(frame: pd.DataFrame, stream: IO[str], *, header: bool = True) -> None:
-    """Write a frame so that a spreadsheet takes none of its text for a formula."""
-    safe = frame.copy()
-    for position, dtype in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            safe.isetitem(position, _defused(frame.iloc[:, position]))
-    names = list(_defused(pd.Series(frame.columns))) if header else False
-    safe.to_csv(stream, index=False, header=names, lineterminator="\n")
-
-
-def _defused(cells: pd.Series) -> pd.Series:
-    text = cells.astype("str")
-    formula = text.str.match(r"(?s)\s*[=+\-@].|[\t\r]") & ~text.str.fullmatch(r"[+-]?\d*\.?\d+([eE][+-]?\d+)?")
-    return text.mask(formula, "'" + text)
 
 
 def _parquet(path: Path, whole: bool) -> Iterator[pd.DataFrame]:

@@ -1,64 +1,46 @@
 """Turns a user's frame into arrays, with the column types that were found at fit."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.utils import Tags, check_array
+from sklearn.utils import check_array
 
 from automl_imb.data.cells import UNSTATED, Spelling, key
 from automl_imb.data.columns import Cells, Column
 from automl_imb.data.limits import check_shape
+from automl_imb.data.table import Table, assemble, sparse_table
 from automl_imb.errors import InputError, listing, unknown
 
 DENSE_COLUMNS = 2000
-WORD_BUCKETS = 1 << 13
 
 
 @dataclass(frozen=True)
-class Table:
-    """Rows as arrays: numbers (NaN if missing), category codes, and sparse counts such as those of words."""
-
-    numbers: np.ndarray
-    codes: np.ndarray
-    counts: sparse.csr_matrix | None = None
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def __getitem__(self, rows: np.ndarray | slice) -> "Table":
-        return Table(self.numbers[rows], self.codes[rows], None if self.counts is None else self.counts[rows])
-
-
-class Schema(TransformerMixin, BaseEstimator):
-    """The first step of every pipeline: finds the training columns in new data and reads them into a `Table`.
+class Schema:
+    """Finds the training columns in new data and reads them into a `Table`.
 
     It only recodes cells. Whatever is estimated from rows belongs to the later steps.
 
-    Parameters
+    Attributes
     ----------
-    columns : sequence of Column
+    columns
         The features in use. Empty for a sparse matrix that is too wide to make dense.
-    names : sequence of str
+    names
         All the training columns, in order; they name the columns of an array.
-    spelling : Spelling
+    spelling
         That of the training cells.
     """
 
-    def __init__(self, columns: Sequence[Column], names: Sequence[str], spelling: Spelling) -> None:
-        self.columns, self.names, self.spelling = columns, names, spelling
+    columns: Sequence[Column]
+    names: Sequence[str]
+    spelling: Spelling
 
     @property
     def named(self) -> bool:
         return list(self.names) != default_names(len(self.names))
-
-    def fit(self, X: Any, y: Any = None) -> "Schema":
-        return self
 
     def transform(self, X: Any, stated: Spelling = UNSTATED) -> Table:
         if not self.columns:
@@ -88,11 +70,6 @@ class Schema(TransformerMixin, BaseEstimator):
             raise InputError(
                 f"X has {width} features, but AutoImbClassifier is expecting {len(self.names)} features as input."
             )
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags
 
 
 def has_names(X: Any) -> bool:
@@ -136,31 +113,3 @@ def find_column(name: object, frame: pd.DataFrame) -> str:
     if (found := match_name(name, frame.columns)) is None:
         raise unknown("column", name, frame.columns)
     return found
-
-
-def assemble(columns: Sequence[Column], values: Mapping[str, np.ndarray]) -> Table:
-    """Put the columns that `Cells.read` returned together."""
-    numbers, codes, counts = [], [], []
-    for column in columns:
-        cells = values[column.name]
-        if column.kind == "number":
-            numbers.append(cells)
-        elif column.kind == "category":
-            codes.append(cells)
-        elif column.kind == "text":
-            counts.append(HashingVectorizer(n_features=WORD_BUCKETS, alternate_sign=False, norm=None).transform(cells))
-        else:
-            days = cells / 86_400
-            numbers += [(days + 3) // 1 % 7, days % 1 * 24]
-            if column.kind == "date":
-                numbers += [days, days % 365.2425]
-    rows = len(cells)
-    return Table(
-        np.column_stack(numbers) if numbers else np.empty((rows, 0)),
-        np.column_stack(codes).astype(np.int32) if codes else np.empty((rows, 0), np.int32),
-        sparse.hstack(counts, format="csr") if counts else None,
-    )
-
-
-def sparse_table(matrix: sparse.csr_matrix) -> Table:
-    return Table(np.empty((matrix.shape[0], 0)), np.empty((matrix.shape[0], 0), np.int32), matrix)

@@ -50,15 +50,19 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Task:
-    """Fit a candidate on a split. With ``keep``, the fitted steps come back too."""
+    """Fit a candidate on a split. With ``keep``, the fitted steps come back too.
+
+    With ``permute``, what comes back as the scores is each column's importance on the held rows.
+    """
 
     candidate: Candidate
     split: int
     keep: bool = False
+    permute: bool = False
 
     @property
     def key(self) -> tuple[str, int]:
-        return self.candidate.key, self.split
+        return self.candidate.key + " permuted" * self.permute, self.split
 
 
 @dataclass(frozen=True)

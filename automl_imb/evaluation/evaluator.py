@@ -21,6 +21,7 @@ from automl_imb.errors import InputError, describe
 from automl_imb.evaluation.cache import BoundedCache
 from automl_imb.evaluation.candidate import Candidate, Fit, Task
 from automl_imb.evaluation.fold_model import FoldModel
+from automl_imb.evaluation.importance import permutation_importance
 from automl_imb.evaluation.steps import ClassWeighted, WholeCategories, class_weights
 
 CACHE_BYTES = 600 << 20
@@ -67,7 +68,7 @@ class Evaluator:
     ) -> None:
         self.table, self.y, self.weights, self.labels = data.table, data.y, data.weights, data.classes.labels
         self.splits, self.whole, self.seed, self.native = plan.splits, plan.scopes[0].whole, seed, native
-        self.cache = BoundedCache(cache_bytes)
+        self.columns, self.cache = data.schema.columns, BoundedCache(cache_bytes)
         # Pickled one by one, so that a worker imports only what it uses and a missing plugin costs only its trials.
         self._pickled = {(spec.kind, spec.name): _pickled(spec) for spec in specs}
         self._specs: dict[tuple[str, str], Any] = {}
@@ -92,7 +93,11 @@ class Evaluator:
         random.seed(self._seed(task.split))
         with config_context(assume_finite=True):
             model, rows, before = self._fit(task.candidate, task.split)
-            scores = model.scores(rows.held)
+            if task.permute:
+                held = self.splits[task.split].held
+                scores = permutation_importance(model, self.table[held], self.y[held], self.columns, self.seed)
+            else:
+                scores = model.scores(rows.held)
             native = None
             if self.native and len(rows.held):
                 native = np.asarray(model.classifier.predict(rows.held)).astype(np.int32).ravel()

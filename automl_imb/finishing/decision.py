@@ -1,7 +1,7 @@
 """The decision rule and its estimate, which stored predictions give again for any objective."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -13,26 +13,42 @@ from automl_imb.errors import InputError
 from automl_imb.metrics.intervals import metric_table
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions, Rule
+from automl_imb.metrics.standard import Outcome
 from automl_imb.metrics.thresholds import fixed_rule
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """The final search's out-of-fold predictions; and for each outer fold, its search's and those on the fold."""
+    """Stored predictions.
+
+    Attributes
+    ----------
+    final
+        The final search's, out of fold.
+    outer, baseline
+        For each outer fold: its search's own out-of-fold predictions, and those on the fold. The second list is of the
+        plain baseline.
+    """
 
     final: Predictions
     outer: list[tuple[Predictions, Predictions]]
+    baseline: list[tuple[Predictions, Predictions]]
 
 
 @dataclass(frozen=True)
 class Decision:
-    """How probabilities become classes. ``odds`` says how many times as common each class is in use as in training."""
+    """How probabilities become classes. ``odds`` says how many times as common each class is in use as in training.
+
+    ``fold_scores`` holds the objective on each outer fold, and ``baseline`` its estimate for the plain baseline.
+    """
 
     objective: Objective | None
     threshold: float | str
     rule: Rule
     odds: np.ndarray
-    estimate: pd.DataFrame | None
+    estimate: pd.DataFrame | None = None
+    fold_scores: Sequence[float | None] = ()
+    baseline: float | None = None
 
     @property
     def cut(self) -> float | None:
@@ -64,16 +80,31 @@ def odds_for(prevalence: float | Mapping[Any, float] | None, classes: Classes, p
 def decide(evidence: Evidence, objective: Objective, threshold: Any, odds: np.ndarray) -> Decision:
     """Find the rule. For the estimate, each outer fold is decided by the rule that its own search would find."""
 
-    def rule(known: Predictions) -> Rule:
+    def rule(known: Predictions, threshold: Any) -> Rule:
         known = known.shifted(odds)
         return fixed_rule(known, threshold) or objective.rule(known)
 
-    estimate = None
-    if evidence.outer and set(objective.columns) <= set(evidence.final.amounts):
-        tests = [test.shifted(odds) for _, test in evidence.outer]
-        decided = [
-            test.native if threshold == "native" else rule(inner).decide(test.proba, test.amounts)
-            for (inner, _), test in zip(evidence.outer, tests, strict=True)
+    def outcomes(folds: list[tuple[Predictions, Predictions]], threshold: Any) -> list[tuple[Predictions, Any]]:
+        tests = [(rule(inner, threshold), test.shifted(odds)) for inner, test in folds]
+        return [
+            (test, test.native if threshold == "native" else by.decide(test.proba, test.amounts)) for by, test in tests
         ]
-        estimate = metric_table(Predictions.pooled(tests), np.concatenate(decided), objective)  # type: ignore[arg-type]
-    return Decision(objective, threshold, rule(evidence.final), odds, estimate)
+
+    def pooled(folds: list[tuple[Predictions, Any]]) -> tuple[Predictions, np.ndarray, list[np.ndarray]]:
+        tests, decided = zip(*folds, strict=True)
+        ends = np.cumsum([len(each) for each in decided])
+        return Predictions.pooled(tests), np.concatenate(decided), np.split(np.arange(ends[-1]), ends[:-1])
+
+    def value(*outcome: Any) -> float | None:
+        return None if np.isnan(found := float(objective.measure(Outcome.of(*outcome))[0])) else found
+
+    decision = Decision(objective, threshold, rule(evidence.final, threshold), odds)
+    if not evidence.outer or not set(objective.columns) <= set(evidence.final.amounts):
+        return decision
+    folds = outcomes(evidence.outer, threshold)
+    return replace(
+        decision,
+        estimate=metric_table(objective, *pooled(folds)),
+        fold_scores=[value(*fold) for fold in folds],
+        baseline=value(*pooled(outcomes(evidence.baseline, "auto"))) if evidence.baseline else None,
+    )

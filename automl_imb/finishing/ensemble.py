@@ -7,9 +7,9 @@ from scipy.optimize import minimize
 
 from automl_imb.finishing.calibration import log_softmax
 
-MOST_MEMBERS = 8
+MOST_MEMBERS = 12
 # The pull toward equal weights, in units of summed log loss: strong against 15 positives, slight against 1,500.
-SHRINKAGE = 8.0
+SHRINKAGE = 25.0
 LEAST_WEIGHT = 0.03
 
 

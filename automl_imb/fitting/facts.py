@@ -1,20 +1,28 @@
 """Plain facts about a run, for its manifest, its report, MLflow and the run folder."""
 
 import hashlib
+import inspect
 import platform
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from optuna.distributions import distribution_to_json
 
 from automl_imb.contract import Spec
 from automl_imb.fitting.settings import Settings
 from automl_imb.metrics.custom import Custom
+from automl_imb.model.fitted import pipeline_steps
+from automl_imb.model.recipe_code import pipeline_code
 from automl_imb.registry import KINDS, Registry
 from automl_imb.search.archive import Trial
-from automl_imb.search.nested import Problem
+from automl_imb.search.nested import Finished
+from automl_imb.search.problem import Problem
 
 LIBRARIES = (
     "automl-imb",
@@ -28,7 +36,7 @@ LIBRARIES = (
     "skops",
 )
 # These say where and how a run happened, and a tracking address may hold a password.
-NOT_RECORDED = ("tracking", "run_dir", "verbose")
+NOT_RECORDED = ("tracking", "executor", "run_dir", "verbose")
 
 
 def versions() -> dict[str, str]:
@@ -52,6 +60,32 @@ def data_facts(problem: Problem, fingerprint: str, target: object) -> dict[str, 
         else "by group"
         if data.groups is not None
         else "stratified",
+    }
+
+
+def search_facts(problem: Problem, finished: Finished, registry: Registry) -> dict[str, Any]:
+    shipped, allocator, schema = finished.shipped, finished.final.allocator, problem.data.schema
+    members, importance = [member[:2] for member in shipped.members], {}
+    if finished.importances is not None:
+        by_fold = pd.DataFrame(finished.importances, columns=[column.name for column in schema.columns])
+        importance = by_fold.dropna().agg(["mean", "min", "max"]).dropna(axis=1).to_dict("list")
+    spaces = {"+".join(recipe): allocator.catalogue.space(recipe).items() for recipe in allocator.by_recipe}
+    return {
+        "metric": problem.objective.name,
+        "higher_is_better": problem.objective.sign > 0,
+        "versions": versions(),
+        "plugins": plugin_facts([shipped.best, *(trial for _, trial in members)], registry),
+        "recipes": [recipe_facts(*member) for member in members],
+        "best": recipe_facts(1.0, shipped.best),
+        "best_code": pipeline_code(pipeline_steps(schema, shipped.best_model)),
+        "outer_recipes": [[recipe_facts(*each) for each in search.archive.members()] for search in finished.outer],
+        "importance": importance,
+        "spaces": {
+            name: {key: distribution_to_json(each.distribution()) for key, each in space}
+            for name, space in spaces.items()
+        },
+        "fits": finished.fits,
+        "interrupted": finished.interrupted,
     }
 
 
@@ -91,6 +125,17 @@ def identity(problem: Problem, settings: Settings, fingerprint: str) -> dict[str
         **{name: repr(_plain(settings.params[name])) for name in ("threshold", "ensemble", "spaces")},
         **{f"{kind}s": repr(_plain(settings.params[f"{kind}s"])) for kind in KINDS},
     }
+
+
+def code_digest(specs: Iterable[Spec]) -> str:
+    """Changes when a spec, or the source file of its builder, does."""
+    digest = hashlib.sha256(version("automl-imb").encode())
+    for spec in specs:
+        build = getattr(spec.build, "func", spec.build)
+        digest.update(re.sub(r" at 0x\w+", "", repr(spec)).encode())
+        with suppress(TypeError, OSError):  # Code typed into a console has no file.
+            digest.update(Path(inspect.getfile(build)).read_bytes())  # type: ignore[arg-type]
+    return digest.hexdigest()
 
 
 def _plain(value: Any) -> Any:

@@ -1,9 +1,10 @@
 """The steps of a fit, in order."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,11 @@ from threadpoolctl import threadpool_limits
 
 from automl_imb.data.dataset import Dataset, prepare
 from automl_imb.data.plan import make_plan
+from automl_imb.data.profile import profile
 from automl_imb.data.schema import match_name
-from automl_imb.errors import unknown
+from automl_imb.errors import InputError, unknown
 from automl_imb.evaluation import evaluator
+from automl_imb.execution.base import Executor
 from automl_imb.execution.local import LocalWorkers
 from automl_imb.finishing.decision import decide, odds_for
 from automl_imb.fitting import facts
@@ -27,7 +30,8 @@ from automl_imb.registry import discover
 from automl_imb.search import results
 from automl_imb.search.journal import open_journal
 from automl_imb.search.loop import Progress
-from automl_imb.search.nested import NestedSearch, Problem
+from automl_imb.search.nested import NestedSearch
+from automl_imb.search.problem import Problem
 
 
 def fit_model(
@@ -35,7 +39,7 @@ def fit_model(
     X: Any,
     y: Any,
     rows: dict[str, Any],
-    show: Callable[[Progress], None],
+    watchers: Sequence[Callable[[Progress], None]],
     on_start: Callable[[], float],
 ) -> FittedModel:
     """``rows`` holds the groups, time and weights. ``on_start`` is called once the input is found sound, and returns
@@ -43,7 +47,7 @@ def fit_model(
     started, params, notes = time.monotonic(), settings.params, list[str]()
     registry = discover()
     components = settings.components(registry)
-    with closing(LocalWorkers(settings.workers, evaluator.__name__)) as executor, _quiet_driver():
+    with closing(_executor(settings)) as executor, _quiet_driver():
         notes += [f"Plugin unavailable, {source}: {cause}" for source, cause in registry.failures.items()]
         columns = {name: params[name] for name in ("pos_label", "drop", "keep")}
         data = prepare(X, y, notes, **rows, **columns, spelling=settings.spelling)
@@ -62,35 +66,30 @@ def fit_model(
             settings.seconds,
             started,
         )
-        fingerprint = data.fingerprint()
+        fingerprint, described = data.fingerprint(), profile(data)
         with open_journal(params["run_dir"], facts.identity(problem, settings, fingerprint), notes) as journal:
-            search = NestedSearch(replace(problem, after=on_start()), executor, journal, notes)
-            finished = search.run(show)
+            search = NestedSearch(
+                replace(problem, after=min(on_start(), (settings.seconds or 0) / 3)), executor, journal, notes
+            )
+            finished = search.run(watchers)
         odds = odds_for(params["prevalence"], data.classes, finished.evidence.final.prior)
         decision = decide(finished.evidence, objective, params["threshold"], odds)
 
-    final, members = search.searches[0], [member[:2] for member in finished.members]
+    shipped, archive = finished.shipped, finished.final.archive
     record = Record(
-        results.leaderboard(final.archive, members),
-        results.resampling(final.archive, final.allocator.catalogue),
+        results.leaderboard(archive, [member[:2] for member in shipped.members]),
+        results.resampling(archive, finished.final.allocator.catalogue),
         notes,
         {
             "settings": facts.plain_settings(settings),
-            "metric": objective.name,
-            "higher_is_better": objective.sign > 0,
             "data": facts.data_facts(problem, fingerprint, getattr(y, "name", None)),
-            "versions": facts.versions(),
-            "plugins": facts.plugin_facts([finished.best, *(trial for _, trial in members)], registry),
-            "recipes": [facts.recipe_facts(*member) for member in members],
-            "best": facts.recipe_facts(1.0, finished.best),
-            "outer_recipes": [[facts.recipe_facts(*each) for each in one.archive.members()] for one in search.assessed],
-            "fits": search.dispatcher.run,
-            "interrupted": search.interrupted,
+            "profile": described,
+            **facts.search_facts(problem, finished, registry),
             "seconds": time.monotonic() - started,
         },
     )
-    ensemble = [Member(weight, trial.calibration, models) for weight, trial, models in finished.members]
-    return FittedModel(data.schema, data.classes, ensemble, finished.best_model, finished.evidence, decision, record)
+    members = [Member(weight, trial.calibration, models) for weight, trial, models in shipped.members]
+    return FittedModel(data.schema, data.classes, members, shipped.best_model, finished.evidence, decision, record)
 
 
 def with_column_names(objective: Objective, names: list[str]) -> Objective:
@@ -101,6 +100,16 @@ def with_column_names(objective: Objective, names: list[str]) -> Objective:
         raise unknown("column", strangers[0], names)
     costs: Any = [match_name(each, names) if isinstance(each, str) else each for each in vars(objective).values()]
     return Cost(*costs)
+
+
+def _executor(settings: Settings) -> Executor:
+    if (cluster := settings.params["executor"]) is None:
+        return LocalWorkers(settings.workers, evaluator.__name__)
+    if find_spec("distributed") is None:
+        raise InputError("A cluster needs Dask. Install automl-imb with its dask extra.")
+    from automl_imb.execution.cluster import Cluster
+
+    return Cluster(cluster, evaluator.__name__)
 
 
 def _amounts(objective: Objective, data: Dataset, X: Any, settings: Settings) -> dict[str, np.ndarray]:

@@ -1,7 +1,7 @@
 """The table of metrics with 90% intervals."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,9 +16,13 @@ from automl_imb.metrics.standard import Outcome
 DRAWS = 200
 DRAWS_AT_ONCE_CELLS = 4_000_000
 UNSEEN_ERROR = 0.25
+# Reweighting rows shows the luck of the test rows only. Over folds there is also the luck of the training rows.
+FOLD_STRETCH = 1.2
 
 
-def metric_table(predictions: Predictions, decided: np.ndarray, objective: Objective | None) -> pd.DataFrame:
+def metric_table(
+    objective: Objective | None, predictions: Predictions, decided: np.ndarray, folds: Sequence[np.ndarray] = ()
+) -> pd.DataFrame:
     """A row a metric, with its value on these rows and the 5th and 95th percentiles of a Bayesian bootstrap.
 
     Clusters are reweighted whole. Each class also gets a fraction of one wrong row, so that ten positives which were
@@ -29,11 +33,12 @@ def metric_table(predictions: Predictions, decided: np.ndarray, objective: Objec
     }
     if objective is not None:
         measures.setdefault(objective.name, objective.measure)
-    actual = Outcome.of(predictions, decided)
+    actual = Outcome.of(predictions, decided, folds)
     values = np.array([measure(actual)[0] for measure in measures.values()])
 
     padded, padded_decided = _with_unseen_errors(predictions, decided)
     rows = len(predictions.y)
+    padded_folds = [np.append(folds[0], np.arange(rows, len(padded.y))), *folds[1:]] if folds else []
     clusters = np.arange(rows) if predictions.clusters is None else pd.factorize(predictions.clusters)[0]
     rng, draws = np.random.default_rng(0), []
     total = DRAWS if rows < 50_000 else DRAWS // 2
@@ -41,11 +46,15 @@ def metric_table(predictions: Predictions, decided: np.ndarray, objective: Objec
     for _ in range(-(-total // at_once)):
         seen = rng.standard_exponential((at_once, clusters.max() + 1))[:, clusters]
         unseen = rng.standard_gamma(UNSEEN_ERROR, (at_once, len(padded.y) - rows))
-        outcome = Outcome(padded, padded_decided, np.hstack([seen, unseen]) * padded.weights)
+        outcome = Outcome(padded, padded_decided, np.hstack([seen, unseen]) * padded.weights, padded_folds)
         draws.append([measure(outcome) for measure in measures.values()])
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A metric may be undefined on these rows.
         low, high = np.nanquantile(np.hstack(draws), [0.05, 0.95], axis=1)
-    table = {"mean": values, "low": np.minimum(low, values), "high": np.maximum(high, values)}
+    stretch, floors = FOLD_STRETCH if folds else 1, np.where(np.array(list(measures)) == "mcc", -1, 0)
+    ends = values + stretch * np.array([np.minimum(low - values, 0), np.maximum(high - values, 0)])
+    # Stretching may not take an end past what its metric can be.
+    ends = ends.clip(np.minimum(floors, low), np.where(np.maximum(high, values) <= 1, 1, np.inf))
+    table = {"mean": values, "low": np.minimum(ends[0], values), "high": ends[1]}
     return pd.DataFrame(table, pd.Index(list(measures), name="metric"))
 
 

@@ -1,6 +1,6 @@
 """The standard metrics, each computed for many weightings of the rows at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,15 +12,19 @@ from automl_imb.metrics.predictions import Predictions
 
 @dataclass(frozen=True)
 class Outcome:
-    """Predictions, the classes decided from them, and a row of ``weights`` for each weighting to score."""
+    """Predictions, the classes decided from them, and a row of ``weights`` for each weighting to score.
+
+    ``folds`` holds the positions of each outer fold's rows, where several models made the predictions.
+    """
 
     predictions: Predictions
     decided: np.ndarray
     weights: np.ndarray
+    folds: Sequence[np.ndarray] = ()
 
     @classmethod
-    def of(cls, predictions: Predictions, decided: np.ndarray) -> "Outcome":
-        return cls(predictions, decided, predictions.weights[None])
+    def of(cls, predictions: Predictions, decided: np.ndarray, folds: Sequence[np.ndarray] = ()) -> "Outcome":
+        return cls(predictions, decided, predictions.weights[None], folds)
 
     @cached_property
     def confusion(self) -> np.ndarray:
@@ -37,8 +41,18 @@ class Outcome:
         """Average precision and ROC AUC: of the positive class, or their means over several classes."""
         y, proba = self.predictions.y, self.predictions.proba
         classes = [self.predictions.positive] if proba.shape[1] == 2 else np.unique(y)
-        precision, auc = np.mean([_ranking(y == code, proba[:, code], self.weights) for code in classes], axis=0)
+        precision, auc = np.mean([self._class_ranking(y == code, proba[:, code]) for code in classes], axis=0)
         return precision, auc
+
+    def _class_ranking(self, hit: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        pooled = _ranking(hit, scores, self.weights)
+        folds = [rows for rows in self.folds if 0 < hit[rows].sum() < len(rows)]
+        if not folds:
+            return pooled
+        # Ranking one model's rows against another's understates both metrics. Within folds ROC AUC is unbiased, but
+        # average precision is overstated on few positives, by about as much.
+        precision, auc = np.mean([_ranking(hit[rows], scores[rows], self.weights[:, rows]) for rows in folds], axis=0)
+        return (pooled[0] + precision) / 2, auc
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         return self.weights @ values / self.weights.sum(axis=1)

@@ -163,7 +163,10 @@ def _flattened(model: FittedModel) -> dict[str, Any]:
         "members": [[each.weight, vars(each.calibration), [*map(steps, each.models)]] for each in model.members],
         "best": steps(model.best),
         "final": vars(evidence.final),
-        "outer": [[vars(inner), vars(test)] for inner, test in evidence.outer],
+        "outer": [[*map(vars, pair)] for pair in evidence.outer],
+        "baseline": [[*map(vars, pair)] for pair in evidence.baseline],
+        "fold_scores": list(decision.fold_scores),
+        "baseline_score": decision.baseline,
         "objective": [kinds[0], vars(decision.objective)] if kinds else None,
         "rule": vars(decision.rule),
         "odds": decision.odds,
@@ -177,12 +180,21 @@ def _restored(stored: dict[str, Any], run: dict[str, Any]) -> FittedModel:
 
     objective = stored["objective"] and OBJECTIVES[stored["objective"][0]](**stored["objective"][1])
     estimate = None if run["estimate"] is None else pd.DataFrame(**run["estimate"]).rename_axis("metric")
+    outer, baseline = ([tuple(each(Predictions, pair)) for pair in stored[name]] for name in ("outer", "baseline"))
     return FittedModel(
         Schema(each(Column, stored["columns"]), stored["names"], Spelling(**stored["spelling"])),
         Classes(**stored["classes"]),
         [Member(weight, Calibration(**fit), each(FoldModel, folds)) for weight, fit, folds in stored["members"]],
         FoldModel(**stored["best"]),
-        Evidence(Predictions(**stored["final"]), [tuple(each(Predictions, pair)) for pair in stored["outer"]]),
-        Decision(objective, stored["threshold"], Rule(**stored["rule"]), stored["odds"], estimate),
+        Evidence(Predictions(**stored["final"]), outer, baseline),
+        Decision(
+            objective,
+            stored["threshold"],
+            Rule(**stored["rule"]),
+            stored["odds"],
+            estimate,
+            stored["fold_scores"],
+            stored["baseline_score"],
+        ),
         Record(pd.DataFrame(**run["leaderboard"]), pd.DataFrame(**run["resampling"]), run["notes"], run["facts"]),
     )

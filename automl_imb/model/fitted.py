@@ -9,9 +9,12 @@ import pandas as pd
 from automl_imb.data.cells import Spelling
 from automl_imb.data.columns import Cells, Column, require
 from automl_imb.data.dataset import read_groups, read_weights
+from automl_imb.data.features import Features
 from automl_imb.data.labels import Classes
-from automl_imb.data.schema import Schema, Table, as_frame
+from automl_imb.data.schema import Schema, as_frame
+from automl_imb.data.table import Table
 from automl_imb.errors import InputError
+from automl_imb.evaluation.candidate import STAGES
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.finishing.decision import Decision, Evidence
 from automl_imb.metrics.intervals import metric_table
@@ -51,8 +54,7 @@ class FittedModel:
     def best_pipeline(self) -> Any:
         from imblearn.pipeline import Pipeline
 
-        steps = {"schema": self.schema} | {name: step for name, step in vars(self.best).items() if name != "offset"}
-        return Pipeline([(name, step) for name, step in steps.items() if step is not None])
+        return Pipeline(pipeline_steps(self.schema, self.best))
 
     def predict_proba(self, X: Any, spelling: Spelling) -> np.ndarray:
         return self._proba(self._table(X, spelling))
@@ -68,7 +70,7 @@ class FittedModel:
         return rule.decide(proba, self._amounts(X, spelling)), proba
 
     def evaluate(self, X: Any, y: Any, groups: Any, weights: Any, spelling: Spelling) -> pd.DataFrame:
-        return metric_table(*self._compared(X, y, groups, weights, spelling), self.decision.objective)
+        return metric_table(self.decision.objective, *self._compared(X, y, groups, weights, spelling))
 
     def score(self, X: Any, y: Any, weights: Any, spelling: Spelling) -> float:
         objective = self.decision.objective or Standard("balanced_accuracy")
@@ -102,6 +104,11 @@ class FittedModel:
     def _amounts(self, X: Any, spelling: Spelling) -> dict[str, np.ndarray]:
         names = [cost for cost in self.decision.rule.costs or () if isinstance(cost, str)]
         return read_amounts(self.schema.cells(X, names, spelling), names) if names else {}
+
+
+def pipeline_steps(schema: Schema, model: FoldModel) -> list[tuple[str, Any]]:
+    steps = [(name, step) for name in STAGES if (step := getattr(model, name)) is not None]
+    return [("features", Features.of(schema, model.encoder, model.view)), *steps]
 
 
 def read_amounts(cells: Cells, names: list[str]) -> dict[str, np.ndarray]:

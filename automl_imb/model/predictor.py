@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 
-from automl_imb.data.schema import Table
+from automl_imb.data.table import Table
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.finishing.calibration import Calibration
 from automl_imb.finishing.ensemble import blend

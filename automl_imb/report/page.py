@@ -1,31 +1,92 @@
 """report.html: one page that needs no network."""
 
+import html
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+import pandas as pd
 from jinja2 import Environment, PackageLoader
+from scipy.special import expit, logit
 
 from automl_imb.atomic import write_text
+from automl_imb.metrics.objectives import Cost
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.model.fitted import FittedModel
 from automl_imb.report import plots
 from automl_imb.report import summary as words
 
-SHOWN_TRIALS = 25
+SHOWN = 15
 
 
-def write_report(model: FittedModel, path: str | Path) -> None:
-    summary, record = words.summarise(model), model.record
-    tests = [test.shifted(model.decision.odds) for _, test in model.evidence.outer]
-    board = record.leaderboard
-    template = Environment(loader=PackageLoader(__package__, "."), autoescape=True).get_template("page.html")
-    page = template.render(
-        summary=summary,
+def render(template: str, **content: Any) -> str:
+    return Environment(loader=PackageLoader(__package__, "."), autoescape=True).get_template(template).render(content)
+
+
+def figures(model: FittedModel) -> dict[str, bytes]:
+    record, known = model.record, _outer_predictions(model)
+    progress = plots.search_progress(record.leaderboard, record.facts["metric"], record.facts["higher_is_better"])
+    return {**(plots.curves(known) if known else {}), "search": progress}
+
+
+def write_report(model: FittedModel, path: str | Path, drawn: dict[str, bytes] | None = None) -> None:
+    write_text(path, _page(model, drawn or figures(model)))
+
+
+def embedded_report(model: FittedModel) -> str:
+    """In a frame, so that its style and script stay its own."""
+    page = html.escape(_page(model, figures(model)))
+    return f'<iframe srcdoc="{page}" sandbox="allow-scripts" style="width:100%;height:640px;border:0"></iframe>'
+
+
+def _page(model: FittedModel, drawn: dict[str, bytes]) -> str:
+    facts, board, known = model.record.facts, model.record.leaderboard, _outer_predictions(model)
+    complete = board[board["status"] == "complete"]
+    return render(
+        "page.html",
+        summary=words.summarise(model),
+        facts=facts,
         words=words,
         outcomes=words.describe_outcomes(model),
-        curves=plots.curves(Predictions.pooled(tests)) if tests else {},
-        searched_for=record.facts["metric"],
-        progress=plots.search_progress(board, record.facts["metric"], record.facts["higher_is_better"]),
-        trials=board[board["status"] == "complete"].head(SHOWN_TRIALS).to_dict("records"),
+        folds=words.outer_folds(model),
+        images={name: plots.as_image(svg) for name, svg in drawn.items()},
+        slider=known and _slider(known, model),
+        importance=sorted(facts["importance"].items(), key=lambda pair: -pair[1][0])[:SHOWN],
+        missing=sorted(facts["profile"]["missing"].items(), key=lambda pair: -pair[1])[:SHOWN],
+        heat=_heat(complete, facts["higher_is_better"]),
+        seconds=board.groupby("classifier")["seconds"].sum().sort_values(ascending=False).to_dict(),
+        trials=complete.head(SHOWN).to_dict("records"),
         failed=board[board["status"] == "failed"].to_dict("records"),
     )
-    write_text(path, page)
+
+
+def _outer_predictions(model: FittedModel) -> Predictions | None:
+    tests = [test.shifted(model.decision.odds) for _, test in model.evidence.outer]
+    return Predictions.pooled(tests) if tests else None
+
+
+def _slider(known: Predictions, model: FittedModel) -> dict[str, Any]:
+    """For a ladder of thresholds, the weight of the positive and the other rows that reach each."""
+    chance, hit, objective = known.proba[:, known.positive], known.y == known.positive, model.decision.objective
+    start = known.prior[known.positive] if model.decision.cut is None else model.decision.cut
+    cuts = np.unique([start, *expit(np.linspace(*logit(np.clip([chance.min(), chance.max()], 1e-6, 1 - 1e-6)), 200))])
+    level = np.searchsorted(cuts, chance, side="right")
+    caught, alarms = (
+        np.bincount(level, known.weights * rows, len(cuts) + 1)[::-1].cumsum()[::-1] for rows in (hit, ~hit)
+    )
+    fixed = isinstance(objective, Cost) and not objective.columns
+    return {
+        "cuts": cuts.tolist(),
+        "start": int(np.searchsorted(cuts, start)),
+        "caught": caught.round(2).tolist(),
+        "alarms": alarms.round(2).tolist(),
+        "costs": [*map(float, vars(objective).values())] if fixed else [1, round((1 - start) / max(start, 1e-6), 1)],
+    }
+
+
+def _heat(complete: pd.DataFrame, higher_is_better: bool) -> dict[str, Any]:
+    """The best score by classifier and sampler, and each one's rank among them from 0 to 1."""
+    best = complete.groupby(["classifier", "sampler"], sort=False)["score"].first().dropna()
+    ranks = best.rank(pct=True, ascending=higher_is_better)
+    axes = {f"{level}s": list(best.index.unique(level)) for level in ("classifier", "sampler")}
+    return {**axes, "cells": dict(zip(best.index, zip(best, ranks, strict=True), strict=True))}

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,8 @@ from automl_imb.metrics.predictions import Predictions
 COLOUR, GREY = "#1f6f8b", "#999999"
 
 
-def curves(known: Predictions) -> dict[str, str]:
-    """Precision-recall, ROC and calibration of the positive class, by title."""
+def curves(known: Predictions) -> dict[str, bytes]:
+    """Precision-recall, ROC and calibration of the positive class."""
     hit, chance, weights = known.y == known.positive, known.proba[:, known.positive], known.weights
     if not 0 < hit.sum() < len(hit):
         return {}
@@ -38,21 +39,20 @@ def curves(known: Predictions) -> dict[str, str]:
     calibration_plot, top = _axes("Predicted probability", "Observed share"), 1.1 * max(said.max(), seen.max())
     calibration_plot.plot([0, top], [0, top], color=GREY, linestyle=":")
     calibration_plot.plot(said, seen, "o-", color=COLOUR)
-    plots = {"Precision and recall": recall_plot, "ROC": roc_plot, "Calibration": calibration_plot}
-    return {title: _image(axes) for title, axes in plots.items()}
+    plots = {"precision-recall": recall_plot, "roc": roc_plot, "calibration": calibration_plot}
+    return {title: as_svg(axes.figure) for title, axes in plots.items()}
 
 
-def search_progress(leaderboard: pd.DataFrame, metric: str, higher_is_better: bool) -> str:
+def search_progress(leaderboard: pd.DataFrame, metric: str, higher_is_better: bool) -> bytes:
     trials = leaderboard[leaderboard["status"] == "complete"].sort_values("trial")
     axes = _axes("Trial", f"Inner {metric}", width=7)
     for name, part in trials.groupby(trials["tuner"].where(trials["origin"] == "tuner", "opening")):
-        axes.plot(
-            part["trial"], part["score"], "o", markersize=4, label=name, color=GREY if name == "opening" else None
-        )
+        style: Any = {"color": GREY, "linestyle": ""} if name == "opening" else {"linewidth": 0.6}
+        axes.plot(part["trial"], part["score"], marker="o", markersize=4, label=name, **style)
     best = trials["score"].cummax() if higher_is_better else trials["score"].cummin()
     axes.step(trials["trial"], best, where="post", color="black", linewidth=0.8, label="best so far")
     axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
-    return _image(axes)
+    return as_svg(axes.figure)
 
 
 def _axes(x: str, y: str, width: float = 3.4) -> Axes:
@@ -61,7 +61,11 @@ def _axes(x: str, y: str, width: float = 3.4) -> Axes:
     return axes
 
 
-def _image(axes: Axes) -> str:
+def as_svg(figure: Any) -> bytes:
     svg = io.BytesIO()
-    axes.figure.savefig(svg, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    return svg.getvalue()
+
+
+def as_image(svg: bytes) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()

@@ -13,6 +13,7 @@ def summarise(model: FittedModel) -> dict[str, Any]:
     return {
         "metric": decision.objective.name if decision.objective else facts["metric"],
         "estimate": None if decision.estimate is None else plain_table(decision.estimate),
+        "baseline": _baseline(model),
         "classes": labels,
         "pos_label": labels[model.classes.positive],
         "threshold": decision.cut,
@@ -23,6 +24,20 @@ def summarise(model: FittedModel) -> dict[str, Any]:
         "mlflow": facts.get("mlflow"),
         **{name: facts[name] for name in ("recipes", "best", "data", "seconds", "settings", "versions")},
     }
+
+
+def _baseline(model: FittedModel) -> dict[str, float] | None:
+    decision = model.decision
+    if decision.baseline is None or decision.objective is None or decision.estimate is None:
+        return None
+    gain = decision.objective.sign * (decision.estimate.loc[decision.objective.name, "mean"] - decision.baseline)
+    return {"estimate": decision.baseline, "gain": float(gain)}
+
+
+def outer_folds(model: FittedModel) -> list[dict[str, Any]]:
+    """What each outer fold's search chose, and how that did."""
+    folds = zip(model.record.facts["outer_recipes"], model.decision.fold_scores, strict=False)
+    return [{"members": _shares(recipes), "score": score} for recipes, score in folds]
 
 
 def plain_table(table: pd.DataFrame) -> dict[str, Any]:
@@ -60,10 +75,23 @@ def recipe_name(recipe: dict[str, Any]) -> str:
 
 def describe_model(summary: dict[str, Any]) -> str:
     recipes = summary["recipes"]
-    shares = pd.Series([each["weight"] for each in recipes], [*map(recipe_name, recipes)]).groupby(level=0).sum()
-    parts = ", ".join(f"{name} {share:.0%}" for name, share in shares.sort_values(ascending=False).items())
-    what = f"An ensemble of {len(recipes)} ({parts})" if len(recipes) > 1 else shares.index[0]
+    what = f"An ensemble of {len(recipes)} ({_shares(recipes)})" if len(recipes) > 1 else recipe_name(recipes[0])
     return f"{what}, from {summary['trials']} trials in {summary['seconds']:.0f} s."
+
+
+def _shares(recipes: list[dict[str, Any]]) -> str:
+    shares = pd.Series([each["weight"] for each in recipes], [*map(recipe_name, recipes)]).groupby(level=0).sum()
+    return ", ".join(f"{name} {share:.0%}" for name, share in shares.sort_values(ascending=False).items())
+
+
+def describe_baseline(summary: dict[str, Any]) -> str | None:
+    if not (baseline := summary["baseline"]):
+        return None
+    gain = baseline["gain"]
+    return (
+        f"Plain logistic regression with a tuned threshold gets {baseline['estimate']:.3f} on the same folds; "
+        f"this model is {abs(gain):.3f} {'better' if gain >= 0 else 'worse'}."
+    )
 
 
 def describe_resampling(summary: dict[str, Any]) -> str:
@@ -72,7 +100,7 @@ def describe_resampling(summary: dict[str, Any]) -> str:
         verdicts.setdefault(row["verdict"], []).append(row["sampler"])
     if not verdicts:
         return "No sampler was compared with none in this run."
-    return "; ".join(f"{verdict}: {', '.join(names)}" for verdict, names in sorted(verdicts.items())).capitalize() + "."
+    return " ".join(f"{verdict.capitalize()}: {', '.join(names)}." for verdict, names in sorted(verdicts.items()))
 
 
 def describe_outcomes(model: FittedModel) -> str | None:

@@ -37,12 +37,14 @@ def format_run(model: FittedModel) -> str:
         ("Model", words.describe_model(summary)),
         ("Resampling", words.describe_resampling(summary)),
         ("Decision", summary["rule"]),
-        ("In use", words.describe_outcomes(model)),
     ]
     if estimate is None:
         return format_fields(fields)
     title = f"Estimate on new data, with 90% intervals (nested cross-validation, {summary['data']['splits']})"
-    return f"{format_fields(fields)}\n\n{title}\n{format_metrics(estimate, summary['metric'])}"
+    meaning = format_fields(
+        [("Baseline", words.describe_baseline(summary)), ("In use", words.describe_outcomes(model))]
+    )
+    return f"{format_fields(fields)}\n\n{title}\n{format_metrics(estimate, summary['metric'])}\n\n{meaning}"
 
 
 def printable(text: str) -> str:

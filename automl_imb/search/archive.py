@@ -98,7 +98,8 @@ class Archive:
             alike[kind] += 1
             if alike[kind] <= SHORTLIST_ALIKE:
                 chosen.append(trial)
-        return chosen[:SHORTLIST]
+        # Where the best is nearly perfect the loss is too flat to push a poor candidate's weight down.
+        return [trial for trial in chosen[:SHORTLIST] if trial.loss <= 2 * chosen[0].loss + 3]
 
     def members(self) -> Members:
         """What the search would ship now, heaviest first."""

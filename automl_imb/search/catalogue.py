@@ -53,6 +53,9 @@ class Catalogue:
         """The selector or sampler that does nothing, or failing that the first."""
         return min(self.specs[kind].values(), key=lambda spec: spec.build is not None).name
 
+    def holds(self, recipe: Recipe) -> bool:
+        return all(name in self.specs[kind] for kind, name in recipe.components())
+
     def active(self, recipe: Recipe) -> list[tuple[str, str]]:
         return [(kind, name) for kind, name in recipe.components() if self.specs[kind][name].build]
 

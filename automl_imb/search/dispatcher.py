@@ -34,11 +34,13 @@ class Dispatcher:
     def request(self, candidate: Candidate, splits: Iterable[int], models: bool = False) -> None:
         """Queue the fits that are not known, or with ``models``, those whose model is not at hand."""
         for split in splits:
-            task = Task(candidate, split, models or split in self.shipped)
-            if task.key not in (self.models if models else self.results) and task.key not in self.pending:
-                self.queue.append(task)
-                self.pending[task.key] = self.budget.expected(candidate)
-                self.requested[candidate.key] += 1
+            self.enqueue(Task(candidate, split, models or split in self.shipped), models)
+
+    def enqueue(self, task: Task, needs_model: bool = False) -> None:
+        if task.key not in (self.models if needs_model else self.results) and task.key not in self.pending:
+            self.queue.append(task)
+            self.pending[task.key] = self.budget.expected(task.candidate)
+            self.requested[task.candidate.key] += 1
 
     def gather(self, candidate: Candidate, splits: Iterable[int]) -> list[Fit | Failure] | None:
         keys = [(candidate.key, split) for split in splits]
@@ -62,6 +64,10 @@ class Dispatcher:
             else:
                 self.record(task, result)
         self.feed()
+
+    def drain(self) -> None:
+        while self.pending:
+            self.wait(0.1)
 
     def record(self, task: Task, result: Fit | Failure) -> None:
         self.pending.pop(task.key, None)

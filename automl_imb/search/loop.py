@@ -2,11 +2,14 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import pandas as pd
+
 from automl_imb.search.dispatcher import Dispatcher
+from automl_imb.search.results import leaderboard
 from automl_imb.search.search import Search, Work
 
 # With no time limit, a search has this many trials in flight and hears of them oldest first, so that neither the
@@ -23,6 +26,7 @@ class Progress:
     max_trials: int | None
     leader: str | None
     score: float
+    leaderboard: Callable[[], pd.DataFrame]
 
 
 class Loop:
@@ -33,10 +37,10 @@ class Loop:
         searches: list[Search],
         dispatcher: Dispatcher,
         reserve: Callable[[], float],
-        show: Callable[[Progress], None],
+        watchers: Sequence[Callable[[Progress], None]],
     ) -> None:
         self.searches, self.dispatcher, self.budget = searches, dispatcher, dispatcher.budget
-        self.reserve, self.show = reserve, show
+        self.reserve, self.watchers = reserve, watchers
         self.timed, self.interrupted = self.budget.seconds is not None, False
         self._idle: set[Search] = set()
         self._waited = 0.0
@@ -105,7 +109,7 @@ class Loop:
     def _tell(self, search: Search, work: Work) -> None:
         search.tell(work)
         self._idle.discard(search)
-        self.budget.reserve = self.reserve() if self.timed else 0
+        self.budget.reserve = self.reserve()
 
     def _request(self, work: Work) -> None:
         self.dispatcher.request(work.trial.candidate, (fold.split for fold in work.wanted()))
@@ -132,7 +136,18 @@ class Loop:
             best.candidate.recipe.classifier if best else None,
             sum(each.status != "running" for each in archive.trials),
         )
-        self.show(Progress(budget.elapsed, budget.seconds, done, final.max_trials, leader, best.score if best else 0))
+        for watcher in self.watchers:
+            watcher(
+                Progress(
+                    budget.elapsed,
+                    budget.seconds,
+                    done,
+                    final.max_trials,
+                    leader,
+                    best.score if best else 0,
+                    lambda: leaderboard(archive, []),
+                )
+            )
 
     @contextmanager
     def _catching_interrupt(self) -> Iterator[None]:

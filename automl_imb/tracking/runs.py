@@ -1,133 +1,123 @@
-"""What is logged: a parent run a fit, and a child run a combination. It never touches MLflow's active run or URI."""
+"""What is logged: a parent run a fit, and a child run for each combination and each outer fold."""
 
-import logging
-import math
-import os
-import re
-import sqlite3
+import json
 import tempfile
-import time
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock
-from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, RunTag
-from mlflow.telemetry import set_telemetry_client
+from mlflow.entities import Dataset, DatasetInput, InputTag, LoggedModelOutput
 
-from automl_imb.atomic import replacing
-from automl_imb.data.files import write_csv
 from automl_imb.model.fitted import FittedModel
-from automl_imb.report.summary import recipe_name, summarise
-from automl_imb.tracking.store import database_file, is_on_this_disk
+from automl_imb.report.page import figures, write_report
+from automl_imb.report.summary import outer_folds, recipe_name, summarise
+from automl_imb.tracking.client import Client, Metrics
+from automl_imb.tracking.store import is_on_this_disk
 
 COMBINATION = ["selector", "sampler", "classifier", "tuner"]
 
 
 class ParentRun:
     def __init__(self, uri: str) -> None:
-        set_telemetry_client()  # Rereads the setting, in case the user imported MLflow before we could set it.
-        self._client, experiment = _open(uri)
-        run = self._client.create_run(experiment, tags={"automl_imb.kind": "fit"})
-        self.id, self._experiment = run.info.run_id, experiment
-        self.is_local = is_on_this_disk(uri) and is_on_this_disk(run.info.artifact_uri)
-        self._child: str | None = None
+        self._client = Client(uri)
+        run = self._client.create_run(self._client.experiment, tags={"automl_imb.kind": "fit"}, run_name="searching")
+        self.id, self.is_local = run.info.run_id, is_on_this_disk(uri) and is_on_this_disk(run.info.artifact_uri)
+        self._open: dict[str, str] = {}
+        self._scored: set[int] = set()
+
+    def log_trials(self, trials: pd.DataFrame) -> None:
+        """Add the finished trials of a leaderboard that have not been logged, while the search goes on."""
+        new = trials[~trials["trial"].isin(self._scored)]
+        self._scored.update(new["trial"])
+        for names, part in new.groupby(COMBINATION):
+            steps = [
+                ("inner_score", score, number) for number, score in part[["trial", "score"]].itertuples(index=False)
+            ]
+            self._client.log(self._combination(names), metrics=steps)
 
     def log_results(self, model: FittedModel) -> None:
-        summary, board = summarise(model), model.record.leaderboard
-        metrics = [
-            ("threshold", summary["threshold"], 0),
-            ("trials", len(board), 0),
-            ("seconds", summary["seconds"], 0),
-        ]
+        client, summary, board = self._client, summarise(model), model.record.leaderboard
+        data, baseline = summary["data"], summary["baseline"] or {}
+        metrics = {"threshold": summary["threshold"], "trials": len(board), "seconds": summary["seconds"]}
+        metrics["gain_over_baseline"] = baseline.get("gain")
         for name, row in (summary["estimate"] or {}).items():
-            metrics += [(name if end == "mean" else f"{name}_{end}", value, 0) for end, value in row.items()]
-        data = summary["data"]
+            metrics |= {name if end == "mean" else f"{name}_{end}": value for end, value in row.items()}
         tags = {
             "mlflow.runName": f"{data['target'] or 'fit'}, {data['rows']} rows, {summary['metric']}",
             **{f"data.{name}": value for name, value in data.items()},
             **{f"version.{name}": value for name, value in summary["versions"].items()},
             **{f"best.{name}": summary["best"][name] for name in COMBINATION[:3]},
         }
-        self._log(self.id, summary["settings"], metrics, tags)
-        for names, trials in board.groupby(COMBINATION, sort=False):
-            self._log_combination(dict(zip(COMBINATION, names, strict=True)), trials)
-        with tempfile.TemporaryDirectory() as folder:
-            # A failure's cause is a library's own text, which may quote a row.
-            with (path := Path(folder, "leaderboard.csv")).open("w", encoding="utf-8") as stream:
-                write_csv(board.drop(columns="cause"), stream)
-            self._client.log_artifact(self.id, str(path))
+        client.log(self.id, summary["settings"], _once(metrics), tags)
+        profile = json.dumps({"num_rows": data["rows"], "class_counts": data["class_counts"]})
+        dataset = Dataset(data["target"] or "table", data["fingerprint"], "code", '{"tags": {}}', profile=profile)
+        client.log_inputs(self.id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])])
 
-    def log_model(self, save: Callable[[Path], None]) -> None:
+        self.log_trials(board)
+        for names, trials in board.groupby(COMBINATION):
+            best, failed = trials.iloc[0], (trials["status"] == "failed").all()
+            totals = {"best_inner_score": best["score"], "trials": len(trials), **trials[["seconds", "weight"]].sum()}
+            params = dict(zip(COMBINATION, names, strict=True)) | best["params"]
+            self._finish(self._combination(names), params, totals, failed)
+        for number, fold in enumerate(outer_folds(model), 1):
+            child = self._child("outer_fold", f"outer fold {number}", {})
+            self._finish(child, {"members": fold["members"]}, {f"outer_{summary['metric']}": fold["score"]}, False)
+
+        client.log_table(
+            self.id, board.astype({"params": str, "counts_before": str, "counts_after": str}), "trials.json"
+        )
         with tempfile.TemporaryDirectory() as folder:
-            save(path := Path(folder, "model.zip"))
-            self._client.log_artifact(self.id, str(path))
+            drawn = figures(model)
+            write_report(model, Path(folder, "report.html"), drawn)
+            for name, svg in drawn.items():
+                Path(folder, f"{name}.svg").write_bytes(svg)
+            client.log_artifacts(self.id, folder)
+
+    def log_model(self, model: FittedModel, save: Callable[[Path], None]) -> str:
+        """Return the model's URI."""
+        from automl_imb.tracking.models import pack
+
+        client = self._client
+        with tempfile.TemporaryDirectory() as folder:
+            save(file := Path(folder, "model.zip"))
+            pack(model, file, packed := Path(folder, "model"))
+            logged = client.create_logged_model(client.experiment, "model", self.id).model_id
+            client.log_model_artifacts(logged, str(packed))
+        client.finalize_logged_model(logged, "READY")
+        client.log_outputs(self.id, [LoggedModelOutput(logged, 0)])
+        return f"models:/{logged}"
+
+    def log_comparison(
+        self, params: Mapping[str, Any], means: pd.DataFrame, ranks: pd.Series, files: list[Path]
+    ) -> None:
+        name = f"{means.shape[1]} methods on {len(means)} data sets"
+        self._client.log(self.id, params, tags={"mlflow.runName": name, "automl_imb.kind": "comparison"})
+        for method, scores in means.items():
+            metrics = {"average_rank": ranks.get(method), **scores.add_prefix("score.")}
+            self._finish(self._child("method", str(method), {}), {"method": method}, metrics, scores.isna().all())
+        for file in files:
+            self._client.log_artifact(self.id, str(file))
 
     def close(self, status: str) -> None:
-        for run in filter(None, (self._child, self.id)):
+        for run in (*self._open.values(), self.id):
             self._client.set_terminated(run, status)
 
-    def _log_combination(self, names: dict[str, str], trials: pd.DataFrame) -> None:
-        """``trials`` is in the leaderboard's order, best first."""
-        tags = {"mlflow.parentRunId": self.id, "automl_imb.kind": "combination", **names}
-        name = f"{recipe_name(names)}+{names['tuner']}"
-        self._child = self._client.create_run(self._experiment, tags=tags, run_name=name).info.run_id
-        best = trials.iloc[0]
-        metrics = [("inner_score", score, step) for step, score in enumerate(trials.sort_values("trial")["score"])]
-        totals = {"best_inner_score": best["score"], "trials": len(trials), **trials[["seconds", "weight"]].sum()}
-        self._log(self._child, {**names, **best["params"]}, metrics + [(*each, 0) for each in totals.items()], {})
-        self._client.set_terminated(self._child, "FAILED" if (trials["status"] == "failed").all() else "FINISHED")
-        self._child = None
+    def _combination(self, names: tuple[str, ...]) -> str:
+        tags = dict(zip(COMBINATION, names, strict=True))
+        return self._child("combination", f"{recipe_name(tags)}+{tags['tuner']}", tags)
 
-    def _log(
-        self, run: str, params: Mapping[str, Any], metrics: Iterable[tuple[str, Any, int]], tags: Mapping[str, Any]
-    ) -> None:
-        now = int(time.time() * 1000)
-        self._client.log_batch(
-            run,
-            [Metric(_key(name), float(value), now, step) for name, value, step in metrics if _is_number(value)],
-            [Param(_key(name), str(value)[:6000]) for name, value in params.items()],
-            [RunTag(_key(name), str(value)[:5000]) for name, value in tags.items()],
-        )
+    def _child(self, kind: str, name: str, tags: Mapping[str, str]) -> str:
+        if name not in self._open:
+            tags = {"mlflow.parentRunId": self.id, "automl_imb.kind": kind, **tags}
+            self._open[name] = self._client.create_run(self._client.experiment, tags=tags, run_name=name).info.run_id
+        return self._open[name]
+
+    def _finish(self, child: str, params: Mapping[str, Any], metrics: Mapping[str, Any], failed: bool) -> None:
+        self._client.log(child, params, _once(metrics))
+        self._client.set_terminated(child, "FAILED" if failed else "FINISHED")
+        self._open = {name: run for name, run in self._open.items() if run != child}
 
 
-def _open(uri: str) -> tuple[MlflowClient, str]:
-    """A client and the experiment's id."""
-    name, file = os.environ.get("MLFLOW_EXPERIMENT_NAME", "automl-imb"), database_file(uri)
-    with ExitStack() as stack:
-        logger = logging.getLogger("mlflow.store.db.utils")
-        stack.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.ERROR)
-        if file:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            # Two runs that create the tables at once would leave neither's.
-            stack.enter_context(FileLock(file.with_name(f".{file.name}.lock"), timeout=30))
-            if not file.exists() or not file.stat().st_size:
-                _create(file)
-            with closing(sqlite3.connect(file, timeout=4)) as database:
-                database.execute("PRAGMA schema_version")  # MLflow would retry a bad file for minutes.
-        client = MlflowClient(uri)
-        if experiment := client.get_experiment_by_name(name):
-            if experiment.lifecycle_stage == "deleted":
-                client.restore_experiment(experiment.experiment_id)
-            return client, experiment.experiment_id
-        return client, client.create_experiment(name, (file.parent / "mlflow-artifacts").as_uri() if file else None)
-
-
-def _create(file: Path) -> None:
-    """Make the tables under another name first: a kill halfway through would leave a store that never opens."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-    with replacing(file) as partial:
-        SqlAlchemyStore(f"sqlite:///{partial.as_posix()}", (file.parent / "mlflow-artifacts").as_uri()).engine.dispose()
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[^\w.\- ]", "_", name)[:250]
-
-
-def _is_number(value: Any) -> bool:
-    return value is not None and math.isfinite(value)
+def _once(metrics: Mapping[str, Any]) -> Metrics:
+    return [(name, value, 0) for name, value in metrics.items()]

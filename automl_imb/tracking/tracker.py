@@ -1,21 +1,24 @@
 """Guards a fit from its logging: whatever goes wrong there costs seconds and a note, never the model."""
 
 import os
+import queue
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from automl_imb.errors import describe
 from automl_imb.tracking.store import quiet_mlflow, tracking_uri, without_credentials
 
 if TYPE_CHECKING:
     from automl_imb.model.fitted import FittedModel
+    from automl_imb.search.loop import Progress
     from automl_imb.tracking.runs import ParentRun
 
-LOGGING_SECONDS = 1.5
+LOGGING_SECONDS = 3.0
+UPDATE_SECONDS = 3.0
 UPLOAD = "AUTOML_IMB_UPLOAD_MODEL"
 
 
@@ -27,14 +30,21 @@ class Tracker:
         self._run: ParentRun | None = None
         self._model: FittedModel | None = None
         self._problem = ""
-        self._opening = threading.Thread(target=self._open, daemon=True)
+        self._thread = threading.Thread(target=self._follow, daemon=True)
+        self._boards: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._due = 0.0
 
     def start(self) -> float:
         """Open the run beside the search, since MLflow is slow to load. Return the time that logging will need."""
         if not self._uri:
             return 0.0
-        self._opening.start()
+        self._thread.start()
         return LOGGING_SECONDS
+
+    def update(self, now: "Progress") -> None:
+        if self._run and now.trials and now.elapsed >= self._due:
+            self._due = now.elapsed + UPDATE_SECONDS
+            self._boards.put(now.leaderboard().query("status != 'running'"))
 
     def log(self, model: "FittedModel", save: Callable[[Path], None]) -> None:
         self._model = model
@@ -44,11 +54,19 @@ class Tracker:
             with self._guarded():
                 self._run.log_results(model)
                 if self._run.is_local or os.environ.get(UPLOAD) == "1":
-                    self._run.log_model(save)
+                    model.record.facts["mlflow"]["model_uri"] = self._run.log_model(model, save)
                 else:
                     model.record.notes.append(
                         f"A model can hold training rows, so it was not sent to MLflow; {UPLOAD}=1 sends it."
                     )
+
+    def log_comparison(self, *results: Any) -> list[str]:
+        """Log what `ParentRun.log_comparison` takes, and return any note for the user."""
+        self._wait()
+        if self._run:
+            with self._guarded():
+                self._run.log_comparison(*results)
+        return [f"Logging to MLflow failed. {self._problem}"] if self._problem else []
 
     def __enter__(self) -> "Tracker":
         return self
@@ -62,15 +80,18 @@ class Tracker:
         if self._problem and self._model:
             self._model.record.notes.append(f"Logging to MLflow failed; the model is unaffected. {self._problem}")
 
-    def _open(self) -> None:
+    def _follow(self) -> None:
         with self._guarded():
             from automl_imb.tracking.runs import ParentRun
 
             self._run = ParentRun(self._uri)
+            while (board := self._boards.get()) is not None:
+                self._run.log_trials(board)
 
     def _wait(self) -> None:
-        if self._opening.is_alive():
-            self._opening.join()
+        if self._thread.is_alive():
+            self._boards.put(None)
+            self._thread.join()
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

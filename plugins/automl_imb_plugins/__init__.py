@@ -4,6 +4,10 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "AIHSVMClassifier": "systems.aih_svm",
+    "ASWBoostCV": "systems.aswboost_cv",
+    "AnnealedSVMClassifier": "systems.annealed_svm",
+    "BalancedBoostClassifier": "systems.boosting_baselines",
     "ASWBoostClassifier": "classifiers.aswboost",
     "AnnealingTuner": "tuners.annealing",
     "GridTuner": "tuners.grid",
@@ -14,6 +18,10 @@ _HOMES = {
     "SlackReplicator": "samplers.slack",
 }
 __all__ = list(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -14,6 +14,7 @@ from automl_imb import InputError, read_table
 from automl_imb.data import files, limits
 from automl_imb.data.dataset import prepare
 from automl_imb.data.labels import typed_labels
+from automl_imb.data.writing import write_csv
 from tests.support import payments
 
 FRAME = pd.concat(payments(120), axis=1)
@@ -204,5 +205,5 @@ def test_input_past_a_limit_is_refused_from_its_start(monkeypatch):
 
 def test_cells_that_we_write_stay_text_in_a_spreadsheet():
     text = io.StringIO()
-    files.write_csv(pd.DataFrame({"=name": ["=1+1", "@x", " +A1", "-1.5", "-", "plain"], "n": -np.arange(1, 7)}), text)
+    write_csv(pd.DataFrame({"=name": ["=1+1", "@x", " +A1", "-1.5", "-", "plain"], "n": -np.arange(1, 7)}), text)
     assert text.getvalue().splitlines() == ["'=name,n", "'=1+1,-1", "'@x,-2", "' +A1,-3", "-1.5,-4", "-,-5", "plain,-6"]

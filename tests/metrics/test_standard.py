@@ -37,14 +37,14 @@ def test_every_metric_agrees_with_scikit_learn(seed, classes):
         "log_loss": metrics.log_loss(y, proba, **weighted),
         "brier": metrics.brier_score_loss(y, proba, **weighted),
     }
-    assert metric_table(known, decided, None)["mean"].to_dict() == pytest.approx(expected)
+    assert metric_table(None, known, decided)["mean"].to_dict() == pytest.approx(expected)
 
 
 def recall_interval(found, positives, clusters=None):
     y = np.repeat([1, 0], [positives, 500])
     decided = (np.arange(len(y)) < found).astype(int)
     known = Predictions(y, np.eye(2)[decided] * 0.8 + 0.1, np.ones(len(y)), 1, clusters=clusters)
-    return metric_table(known, decided, None).loc["recall", ["low", "high"]].to_numpy()
+    return metric_table(None, known, decided).loc["recall", ["low", "high"]].to_numpy()
 
 
 def test_the_interval_of_a_proportion_is_near_the_exact_one():
@@ -65,6 +65,14 @@ def test_groups_widen_the_interval():
 
 def test_a_metric_that_the_rows_cannot_give_is_nan():
     known = Predictions(np.zeros(9, int), np.full((9, 2), 0.5), np.ones(9), 1)
-    table = metric_table(known, known.y, None)["mean"]
+    table = metric_table(None, known, known.y)["mean"]
     assert table[["average_precision", "roc_auc", "recall"]].isna().all()
     assert table["accuracy"] == 1
+
+
+def test_over_folds_auc_is_their_mean_and_average_precision_lies_halfway_to_the_pooled_one():
+    known, folds = predictions(3), [np.arange(0, 120), np.arange(120, 200)]
+    table, hit, chance = metric_table(None, known, known.y, folds)["mean"], known.y == 1, known.proba[:, 1]
+    assert table["roc_auc"] == pytest.approx(np.mean([metrics.roc_auc_score(hit[at], chance[at]) for at in folds]))
+    within = np.mean([metrics.average_precision_score(hit[at], chance[at]) for at in folds])
+    assert table["average_precision"] == pytest.approx((within + metrics.average_precision_score(hit, chance)) / 2)

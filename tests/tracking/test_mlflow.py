@@ -1,19 +1,24 @@
 import json
 import os
-import socket
+import subprocess
+import sys
 import time
 import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
 
 import mlflow
+import numpy as np
+import pandas as pd
 import psutil
 import pytest
 from mlflow import MlflowClient
 from sklearn.linear_model import LogisticRegression
 
 from automl_imb import ClassifierSpec, SearchError, load
+from automl_imb.tracking import tracker
 from automl_imb.tracking.store import OFFLINE
-from tests.support import QUICK, YEAST, blobs, quick, start
+from tests.support import QUICK, YEAST, blobs, free_port, payments, quick, start
 
 
 @pytest.fixture(scope="module")
@@ -26,9 +31,73 @@ def runs(uri, where=""):
     return client.search_runs([client.get_experiment_by_name("automl-imb").experiment_id], where)
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+def model_folder(uri, model):
+    logged = MlflowClient(uri).get_logged_model(model.summary()["mlflow"]["model_uri"].removeprefix("models:/"))
+    return logged.artifact_location.removeprefix("file://")
+
+
+@contextmanager
+def serving(popen, port):
+    """Wait for a server that we started, and end it and its children afterwards."""
+    process, address = psutil.Process(popen.pid), f"http://127.0.0.1:{port}"
+    try:
+        for _ in range(600):
+            try:
+                urllib.request.urlopen(f"{address}/health").close()
+                break
+            except OSError:
+                time.sleep(0.2)
+        yield process, address
+    finally:
+        for each in [*process.children(recursive=True), process]:
+            each.kill()
+
+
+def test_the_logged_model_registers_and_serves_labels_and_probabilities(uri):
+    model, rows = quick(tracking=uri).fit(*payments()), payments(30, seed=1)[0]
+    rows.loc[0, ["amount", "channel"]] = None
+    expected, folder = model.predict_frame(rows), model_folder(uri, model)
+    loaded = mlflow.pyfunc.load_model(folder)
+    assert loaded.metadata.get_input_schema().input_names() == list(rows)
+    pd.testing.assert_frame_equal(loaded.predict(rows), expected)
+    client = MlflowClient(uri, uri)
+    client.create_registered_model("fraud")
+    assert client.create_model_version("fraud", model.summary()["mlflow"]["model_uri"]).status == "READY"
+
+    command = [
+        "models",
+        "serve",
+        "-m",
+        folder,
+        "--env-manager",
+        "local",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port := free_port()),
+    ]
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    with serving(subprocess.Popen([sys.executable, "-m", "mlflow", *command], env=env), port) as (_, address):
+        body = f'{{"dataframe_records": {rows.to_json(orient="records", date_format="iso")}}}'.encode()
+        request = urllib.request.Request(f"{address}/invocations", body, {"Content-Type": "application/json"})
+        pd.testing.assert_frame_equal(pd.DataFrame(json.load(urllib.request.urlopen(request))["predictions"]), expected)
+
+
+def test_runs_appear_while_the_search_goes_on(uri, monkeypatch):
+    monkeypatch.setattr(tracker, "UPDATE_SECONDS", 0)
+    update, seen = tracker.Tracker.update, []
+
+    def watching(self, now):
+        for _ in range(300 if now.trials and not seen else 0):
+            update(self, now)
+            if self._run and (found := runs(uri, f"tags.mlflow.parentRunId = '{self._run.id}'")):
+                seen.append(found[0].info.status)
+                break
+            time.sleep(0.1)
+
+    monkeypatch.setattr(tracker.Tracker, "update", watching)
+    quick(tracking=uri).fit(*blobs())
+    assert seen == ["RUNNING"]
 
 
 def test_a_fit_is_a_parent_run_and_each_combination_a_child(uri):
@@ -41,10 +110,19 @@ def test_a_fit_is_a_parent_run_and_each_combination_a_child(uri):
     assert parent.data.tags["data.fingerprint"] == summary["data"]["fingerprint"]
     assert parent.data.tags["version.optuna"] == summary["versions"]["optuna"]
     assert [parent.data.metrics[f"mcc{end}"] for end in ("", "_low", "_high")] == model.estimate_.loc["mcc"].tolist()
-    assert load(Path(parent.info.artifact_uri.removeprefix("file://"), "model.zip")).score(X, y) == model.score(X, y)
+    assert parent.inputs.dataset_inputs[0].dataset.digest == summary["data"]["fingerprint"]
+    assert {"report.html", "trials.json", "roc.svg"} <= {
+        each.path for each in client.list_artifacts(parent.info.run_id)
+    }
+    assert load(Path(model_folder(uri, model), "data", "model.zip")).score(X, y) == model.score(X, y)
     assert not list(Path().iterdir())
 
     children = runs(uri, f"tags.mlflow.parentRunId = '{parent.info.run_id}'")
+    folds = [each for each in children if each.data.tags["automl_imb.kind"] == "outer_fold"]
+    assert np.mean([each.data.metrics["outer_balanced_accuracy"] for each in folds]) == pytest.approx(
+        model.estimate_.iloc[0, 0], abs=0.01
+    )
+    children = [each for each in children if each not in folds]
     assert len(children) == 4
     for child in children:
         tags = child.data.tags
@@ -117,15 +195,8 @@ def test_two_commands_share_a_new_store_with_telemetry_off_and_the_ui_serves_it_
     assert [each.info.status for each in parents] == ["FINISHED"] * 2
 
     port = free_port()
-    ui = psutil.Process(start("ui", "--port", port, cwd=tmp_path, stdout=-3, stderr=-3).pid)
-    try:
-        address, answer = f"http://127.0.0.1:{port}", None
-        for _ in range(600):
-            try:
-                answer = urllib.request.urlopen(f"{address}/api/2.0/mlflow/runs/get?run_id={parents[0].info.run_id}")
-                break
-            except OSError:
-                time.sleep(0.2)
+    with serving(start("ui", "--port", port, cwd=tmp_path, stdout=-3, stderr=-3), port) as (ui, address):
+        answer = urllib.request.urlopen(f"{address}/api/2.0/mlflow/runs/get?run_id={parents[0].info.run_id}")
         assert json.load(answer)["run"]["info"]["status"] == "FINISHED"
         assert ui.environ()["MLFLOW_DISABLE_TELEMETRY"] == "true"
         family = [ui, *ui.children(recursive=True)]
@@ -136,8 +207,6 @@ def test_two_commands_share_a_new_store_with_telemetry_off_and_the_ui_serves_it_
         monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
         model = quick(tracking=address).fit(*blobs())
         logged = MlflowClient(address).list_artifacts(model.summary()["mlflow"]["run_id"])
-        assert [each.path for each in logged] == ["leaderboard.csv"]
+        assert "report.html" in [each.path for each in logged]
+        assert "model_uri" not in model.summary()["mlflow"]
         assert "not sent to MLflow" in model.notes_[-1]
-    finally:
-        for process in [*ui.children(recursive=True), ui]:
-            process.kill()

@@ -15,6 +15,7 @@ from automl_imb_plugins.classifiers.extras import CatBoostClassifier, XGBoostCla
 from automl_imb_plugins.classifiers.kernel_machine import KernelMachineClassifier
 from automl_imb_plugins.classifiers.lightgbm import LightGBMClassifier
 from automl_imb_plugins.classifiers.rbf_svm import KERNEL_ROWS, RBFSVMClassifier
+from automl_imb_plugins.suitability import too_few_rows
 
 BALANCE = {"balance": Choice([0.0, 0.5, 1.0])}
 SMOOTH = {"view": Choice(["scaled", "ranked", "whitened"]), **BALANCE}
@@ -39,7 +40,7 @@ BAGGED = [
 def too_few_for_covariance(data: DataSummary) -> str | None:
     if data.n_features > 1000:
         return "there are over 1,000 features"
-    return "a training fold has only one row of some class" if data.rarest < 2 else None
+    return too_few_rows(data)
 
 
 @hookimpl

@@ -6,6 +6,7 @@ from typing import Any
 
 from automl_imb.contract import DataSummary, Float, Int, Params, SamplerSpec, Space, Start, hookimpl
 from automl_imb_plugins.samplers.targets import grown, shrunk
+from automl_imb_plugins.suitability import too_few_rows
 
 RATIO = {"ratio": Float(0.05, 1.0, log=True)}
 # Balancing can multiply the rows, and neighbours cost their square.
@@ -73,10 +74,6 @@ def interpolating_space(data: DataSummary) -> Space:
     return {**RATIO, "neighbors": Int(1, max(min(10, data.rarest - 1), 1))}
 
 
-def too_few_to_interpolate(data: DataSummary) -> str | None:
-    return "a training fold has only one row of some class" if data.rarest < 2 else None
-
-
 def pairs_seconds(params: Params, data: DataSummary) -> float:
     return 0.005 + data.n_rows**2 * (4e-9 + 1e-10 * data.n_features)
 
@@ -87,7 +84,7 @@ def automl_imb_samplers() -> list[SamplerSpec]:
         return [Start({"ratio": 0.5}, rank)]
 
     def interpolating(name: str, build: Callable[..., Any], rank: float, **more: Any) -> SamplerSpec:
-        more |= {"starts": half(rank), "unsuitable": too_few_to_interpolate, "max_rows": MOST_ROWS}
+        more |= {"starts": half(rank), "unsuitable": too_few_rows, "max_rows": MOST_ROWS}
         return SamplerSpec(name, build, interpolating_space, **more)
 
     return [

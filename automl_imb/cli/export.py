@@ -1,0 +1,22 @@
+"""automl-imb export"""
+
+from argparse import Namespace
+from pathlib import Path
+
+import optuna
+
+from automl_imb.atomic import replacing
+from automl_imb.cli.inputs import load_model
+from automl_imb.errors import InputError
+
+
+def run(args: Namespace) -> None:
+    model = load_model(args.model)
+    if Path(args.out).exists() or not Path(args.out).resolve().parent.is_dir():
+        raise InputError(f"--out must name a new file in a folder that exists, not {args.out}.")
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    with replacing(args.out) as partial:
+        storage = optuna.storages.RDBStorage(f"sqlite:///{partial}")
+        studies = model.to_optuna(storage)
+        storage.engine.dispose()
+    print(f"Wrote {len(studies)} studies. Browse them with: optuna-dashboard sqlite:///{args.out}")

@@ -1,0 +1,114 @@
+"""Workers on a Dask cluster. Dask cannot end a task, so its threads hand ours to local workers, which can be."""
+
+import queue
+import uuid
+from contextlib import suppress
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any
+
+import cloudpickle
+import distributed
+
+from automl_imb.errors import InputError, describe, listing
+from automl_imb.execution.base import CRASHED, Failure, Job
+from automl_imb.execution.local import DEPTH, LocalWorkers
+
+
+class Cluster:
+    """An `Executor`, from a Dask client or a scheduler's address."""
+
+    def __init__(self, target: Any, preload: str) -> None:
+        self._own, self._run, self._preload = isinstance(target, str), uuid.uuid4().hex, preload
+        try:
+            self._client = distributed.Client(target, timeout=10, set_as_default=False) if self._own else target
+            self._threads = self._client.nthreads()
+            found = self._client.run(find_spec, "automl_imb")
+        except (OSError, ValueError, AttributeError) as error:
+            raise InputError(
+                f"executor must be a Dask client or a running scheduler's address: {describe(error)}."
+            ) from error
+        self._futures: dict[Any, Any] = {}
+        self._done: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self.slots, self._answered = sum(self._threads.values()), False
+        if not found or (lacking := [address for address, spec in found.items() if spec is None]):
+            if self._own:
+                self._client.close()
+            raise InputError(
+                f"Install automl-imb on the Dask workers {listing(lacking)}."
+                if found
+                else "The Dask cluster has no workers."
+            )
+
+    def start(self, job: Job) -> None:
+        (self._job,) = self._client.scatter([cloudpickle.dumps(job)], broadcast=True, hash=False)
+
+    def has_room(self) -> bool:
+        return len(self._futures) < DEPTH * self.slots
+
+    def submit(self, task: Any, limit: float) -> None:
+        # A split's views and kernels are cached on its usual worker. An idle one may still take the task.
+        home = sorted(self._threads)[task.split % len(self._threads)]
+        arguments = self._job, self._run, self._preload, cloudpickle.dumps(task), limit
+        future = self._client.submit(_carry_out, *arguments, pure=False, workers=[home], allow_other_workers=True)
+        self._futures[future] = task
+        future.add_done_callback(self._done.put)
+
+    def collect(self, timeout: float) -> list[tuple[Any, Any]]:
+        ended = []
+        with suppress(queue.Empty):
+            while future := self._done.get(timeout=0 if ended else max(timeout, 0)):
+                if future in self._futures:
+                    try:
+                        result = future.result()
+                    except Exception as error:
+                        result = Failure(f"the cluster lost it: {describe(error)}", CRASHED)
+                    ended.append((self._futures.pop(future), result))
+                    self._answered = True
+        return ended
+
+    def working(self) -> bool:
+        return self._answered
+
+    def abandon(self) -> None:
+        self._client.cancel(list(self._futures))
+        self._futures.clear()
+        self._client.run(_release, self._run, on_error="ignore")
+        self._run = uuid.uuid4().hex
+
+    def close(self) -> None:
+        with suppress(Exception):  # The cluster may be gone; the model is not.
+            self.abandon()
+        self._job = None
+        if self._own:
+            self._client.close()
+
+
+def _idle(worker: Any) -> dict[str, list[LocalWorkers]]:
+    """A Dask worker's local workers that are between tasks, by run."""
+    return vars(worker).setdefault("automl_imb_runs", {})
+
+
+def _carry_out(job: bytes, run: str, preload: str, task: bytes, limit: float) -> Any:
+    host = distributed.get_worker()
+    idle = _idle(host).setdefault(run, [])
+    try:
+        local = idle.pop()
+    except IndexError:
+        local = LocalWorkers(1, preload)
+        local.start(cloudpickle.loads(job))
+    local.submit(cloudpickle.loads(task), limit)
+    ended: list[tuple[Any, Any]] = []
+    while not ended and run in _idle(host):
+        ended = local.collect(1)
+    if run not in _idle(host):
+        local.close()
+        return None
+    idle.append(local)
+    result = ended[0][1]
+    return replace(result, cause=f"{result.cause} (on {host.name})") if isinstance(result, Failure) else result
+
+
+def _release(run: str, dask_worker: Any) -> None:
+    for local in _idle(dask_worker).pop(run, []):
+        local.close()

@@ -1,0 +1,67 @@
+"""Fits the searches into the time budget: what there is still time to start, and how much finishing needs."""
+
+from automl_imb.evaluation.importance import PERMUTED_ROWS
+from automl_imb.finishing.ensemble import MOST_MEMBERS
+from automl_imb.search.archive import Trial
+from automl_imb.search.dispatcher import Dispatcher
+from automl_imb.search.problem import Problem
+from automl_imb.search.search import Search
+
+WARM_UP_SECONDS = 0.6
+# The most of the budget that is kept for the columns' importance. If that is too little, the report goes without.
+IMPORTANCE_SHARE = 0.08
+
+
+class Pacing:
+    def __init__(self, problem: Problem, dispatcher: Dispatcher) -> None:
+        self.problem, self.dispatcher, self.budget = problem, dispatcher, dispatcher.budget
+        self._warming = {spec.name for spec in problem.components.specs["classifier"] if spec.warm_up}
+        self._short = False
+
+    def affords(self, trial: Trial) -> bool:
+        budget, dispatcher, candidate = self.budget, self.dispatcher, trial.candidate
+        if budget.seconds is None:
+            return True
+        # Only the starts are the same in every search whatever its labels, so only they may count on shared fits.
+        shared = dispatcher.requested[candidate.key] if trial.origin == "start" and trial.number < 0 else 0
+        fit = budget.expected(candidate)
+        seconds = (max(budget.fits - shared, 0) * fit + dispatcher.backlog) / budget.workers + fit / 2
+        # Near the end, loading another library would take longer than the small fit that still seems affordable.
+        if (
+            self._short
+            and candidate.recipe.classifier in self._warming
+            and not budget.knows(candidate.recipe.classifier)
+        ):
+            seconds += WARM_UP_SECONDS
+        self._short |= seconds >= budget.left
+        return seconds < budget.left
+
+    def reserve(self, final: Search) -> float:
+        """Seconds that finishing would take now."""
+        budget, problem, searches = self.budget, self.problem, len(self.problem.plan.scopes)
+        if budget.seconds is None or not final.archive.complete:
+            return 0.0
+        fits = [1.3 * budget.expected(final.archive.best().candidate)]
+        likely = final.archive.shortlist()[: 1 if problem.single else MOST_MEMBERS]
+        for trial in likely:
+            if problem.refits:
+                fits += [1.3 * budget.expected(trial.candidate)] * searches
+            elif (trial.candidate.key, trial.folds[0].split) not in self.dispatcher.models:
+                fits += [budget.expected(trial.candidate)] * len(trial.folds)
+        workers = max(sum(fits) / budget.workers, *fits)
+        workers += min(self.importance_seconds(likely[:1] * (searches - 1)), IMPORTANCE_SHARE * budget.seconds)
+        cells = len(final.rows) * len(problem.data.classes)
+        driver = searches * (0.01 + 1.5e-6 * cells) + (0.03 + 7e-6 * cells) * (searches > 1)
+        return workers + driver + 0.1 + 0.015 * budget.seconds + problem.after
+
+    def importance_seconds(self, trials: list[Trial]) -> float:
+        rows = min(PERMUTED_ROWS, len(self.problem.data.y) * len(self.problem.data.schema.columns) / 5)
+        return sum(1.3 * self.budget.expected(each.candidate) + 6e-6 * rows for each in trials) / self.budget.workers
+
+    def time_needed(self, final: Search) -> str:
+        budget, trials = self.budget, final.archive.trials
+        if budget.seconds is None or not trials:
+            return ""
+        fit = budget.expected(trials[0].candidate) if budget.knows(trials[0].candidate.recipe.classifier) else None
+        needed = max(3 + 1.3 * (fit or budget.elapsed) * (budget.fits / budget.workers + 1), 1.5 * budget.seconds)
+        return f"It needs a time budget of {'about' if fit else 'over'} {needed:.0f} s."

@@ -1,0 +1,53 @@
+"""All that defines a run, and the view of it that each search gets."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from automl_imb.contract import DataSummary
+from automl_imb.data.dataset import Dataset
+from automl_imb.data.encoder import NARROW, TOPICS
+from automl_imb.data.plan import Plan, Scope
+from automl_imb.metrics.objectives import Objective
+from automl_imb.metrics.predictions import Predictions
+from automl_imb.search.catalogue import Catalogue, Components
+
+
+@dataclass(frozen=True)
+class Problem:
+    """``amounts`` holds per-row costs, and ``after`` the seconds that the caller needs at the end."""
+
+    data: Dataset
+    plan: Plan
+    components: Components
+    objective: Objective
+    amounts: Mapping[str, np.ndarray]
+    threshold: Any
+    single: bool
+    seed: int
+    max_trials: int | None
+    seconds: float | None
+    started: float
+    after: float = 0.0
+
+    @property
+    def refits(self) -> bool:
+        """Fold models that trained on the past, or a single candidate, give way to a fit on all the rows."""
+        return self.single or self.data.time is not None
+
+    def known(self, rows: np.ndarray) -> Predictions:
+        """The labels, weights and costs of some rows, with no probabilities yet."""
+        classes, amounts = self.data.classes, {name: values[rows] for name, values in self.amounts.items()}
+        blank = np.empty((0, len(classes)))
+        return Predictions(self.data.y[rows], blank, self.plan.weights[rows], classes.positive, amounts)
+
+    def catalogue(self, scope: Scope) -> Catalogue:
+        data, splits = self.data, [self.plan.splits[fold.split] for fold in scope.repeats[0]]
+        counts = np.min([np.bincount(data.y[split.train], minlength=len(data.classes)) for split in splits], axis=0)
+        levels = [len(column.words) for column in data.schema.columns if column.kind == "category"]
+        width = data.table.numbers.shape[1] + (0 if data.table.counts is None else 2 * TOPICS)
+        width += sum(1 if size <= 2 else size if size <= NARROW else len(counts) for size in levels)
+        summary = DataSummary(tuple(counts.tolist()), width, n_scored=len(splits[0].held))
+        return Catalogue(self.components, summary, max(len(split.train) for split in splits), data.weights is not None)

@@ -1,0 +1,1 @@
+"""The three papers' whole systems and baselines, composed from the other plugins."""
