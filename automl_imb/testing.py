@@ -18,6 +18,7 @@ from automl_imb.evaluation.cache import BoundedCache
 from automl_imb.evaluation.evaluator import build
 from automl_imb.search import baseline
 
+SUMMARY = DataSummary((90, 30), 4)
 TUNED = {"a": Float(1e-3, 10, log=True), "b": Int(1, 9), "c": Choice(["x", "y", None])}
 
 
@@ -58,12 +59,12 @@ def _rows(*counts: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _points(spec: Spec) -> list[Params]:
     """The middle of the space, its two far corners, each choice, and the starts."""
-    space = spec.space_for(DataSummary((90, 30), 4))
+    space = spec.space_for(SUMMARY)
     corners = [
         {name: each.from_optuna(Axis(each.distribution()).value(at)) for name, each in space.items()} for at in (0, 1)
     ]
     choices = [corners[0] | {name: value} for name, each in space.items() for value in getattr(each, "values", ())[1:]]
-    points = [middle(space), *corners, *choices, *(start.params for start in spec.starting_points())]
+    points = [middle(space), *corners, *choices, *(start.params for start in spec.starts_for(SUMMARY))]
     return list({repr(point): point for point in points}.values())
 
 

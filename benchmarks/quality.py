@@ -56,6 +56,15 @@ CONTENDERS = {
 }
 
 
+def scores(model, X, y, training_y):
+    proba = np.asarray(model.predict_proba(X))
+    classes = [1] if training_y.max() == 1 else np.unique(y)
+    return (
+        np.mean([average_precision_score(y == code, proba[:, code]) for code in classes]),
+        balanced_accuracy_score(y, (proba / np.bincount(training_y)).argmax(axis=1)),
+    )
+
+
 def run(args):
     """One fit a split, for average precision. Balanced accuracy is that model's, cut at the class prior."""
     warnings.simplefilter("ignore")
@@ -64,14 +73,9 @@ def run(args):
             start = time.perf_counter()
             model = CONTENDERS[args.contender](X.iloc[train].reset_index(drop=True), y[train], args.budget)
             seconds = time.perf_counter() - start
-            proba = np.asarray(model.predict_proba(X.iloc[test].reset_index(drop=True)))
-            classes = [1] if y.max() == 1 else range(y.max() + 1)
-            scores = (
-                np.mean([average_precision_score(y[test] == code, proba[:, code]) for code in classes]),
-                balanced_accuracy_score(y[test], (proba / np.bincount(y[train])).argmax(axis=1)),
-            )
+            found = scores(model, X.iloc[test].reset_index(drop=True), y[test], y[train])
             place = {"contender": args.contender, "dataset": name, "metric": METRICS, "budget": args.budget}
-            rows = pd.DataFrame({**place, "fold": fold, "score": scores, "seconds": seconds}).round(4)
+            rows = pd.DataFrame({**place, "fold": fold, "score": found, "seconds": seconds}).round(4)
             rows.to_csv(args.out, mode="a", header=not args.out.exists(), index=False)
 
 

@@ -60,6 +60,9 @@ class Start:
     rows: int | None = None
 
 
+Starts = Sequence[Start | Params]
+
+
 @dataclass(frozen=True)
 class Spec:
     """What all kinds of component have in common.
@@ -75,7 +78,7 @@ class Spec:
     space
         Parameters to search, or a function from a `DataSummary` to them.
     starts
-        Points to try first. Without any, the middle of the space is.
+        Points to try first, or a function from a `DataSummary` to them. Without any, it is the space's middle.
     description
         One line for ``automl-imb plugins``.
     multiclass
@@ -99,7 +102,7 @@ class Spec:
     build: Callable[..., Any] | None
     space: Space | Callable[[DataSummary], Space] = field(default_factory=dict)
     _: KW_ONLY
-    starts: Sequence[Start | Params] = ()
+    starts: Starts | Callable[[DataSummary], Starts] = ()
     description: str = ""
     multiclass: bool = True
     max_rows: int | None = None
@@ -119,8 +122,9 @@ class Spec:
     def space_for(self, data: DataSummary) -> Space:
         return self._checked(self.space(data)) if callable(self.space) else self.space
 
-    def starting_points(self) -> list[Start]:
-        return [start if isinstance(start, Start) else Start(start) for start in self.starts]
+    def starts_for(self, data: DataSummary) -> list[Start]:
+        starts = self.starts(data) if callable(self.starts) else self.starts
+        return [start if isinstance(start, Start) else Start(start) for start in starts]
 
     def missing_modules(self) -> list[str]:
         return [module for module in self.requires if find_spec(module) is None]

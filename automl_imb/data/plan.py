@@ -171,7 +171,9 @@ def _scorable(data: Dataset, folds: Folds) -> bool:
 
 def _score_weights(data: Dataset, seed: int, notes: list[str]) -> np.ndarray:
     counts, n_rows = np.bincount(data.y), len(data.y)
-    scored = thin(data.y, max(12_000, min(n_rows // 3, 40_000), min(8 * counts.min(), 80_000), n_rows // 25), seed)
+    scored = thin(
+        data.y, max(12_000, min(n_rows // 2, 60_000) // len(counts), min(5 * counts.min(), 60_000), n_rows // 30), seed
+    )
     weights = np.zeros(n_rows)
     weights[scored] = (counts / np.bincount(data.y[scored]))[data.y[scored]]
     if len(scored) < n_rows:

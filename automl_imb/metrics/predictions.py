@@ -37,6 +37,10 @@ class Predictions:
         """Each class's share of the weight."""
         return np.bincount(self.y, self.weights, self.proba.shape[1]) / self.weights.sum()
 
+    def compact(self) -> "Predictions":
+        """In half the bytes, for keeping."""
+        return replace(self, proba=self.proba.astype(np.float32))
+
     def shifted(self, odds: np.ndarray) -> "Predictions":
         """As they would be with each class ``odds`` times as common."""
         return replace(self, proba=shift(self.proba, odds), weights=self.weights * odds[self.y])

@@ -65,7 +65,7 @@ def describe_data(summary: dict[str, Any]) -> str:
     classes = f", {len(summary['classes'])} classes" * (len(summary["classes"]) > 2)
     return (
         f"{data['rows']:,} rows, {data['features']:,} features{classes}; "
-        f"{count:,} rows ({count / data['rows']:.1%}) are {str(summary['pos_label'])!r}."
+        f"{count:,} rows ({100 * count / data['rows']:.2g}%) are {str(summary['pos_label'])!r}."
     )
 
 

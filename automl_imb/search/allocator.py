@@ -15,9 +15,10 @@ from automl_imb.search.catalogue import Catalogue
 from automl_imb.search.retirement import Retirement
 from automl_imb.search.study import Study
 
-TRIALS_BEFORE_DEPTH = 10
+LARGE_ROWS = 20_000
+LEADING_WEIGHT = 0.08
 REVIEW_EVERY = 8
-GROWTH = 3
+GROWTHS = (3, 1.8)
 PATIENCE = 20
 MOST_MISSES = 8
 
@@ -57,6 +58,7 @@ class Allocator:
         self._seen: set[str] = set()
         self._spent = defaultdict[Recipe | str, float](float)
         self._deepened: set[tuple[int, int]] = set()
+        self._grown: set[Trial] = set()
         self._anchor: Trial | None = None
         self._checkpoint: tuple[int, np.ndarray] | None = None
         self._leaders: list[Trial] = []
@@ -67,7 +69,9 @@ class Allocator:
 
         ``None`` if there is nothing to try; with ``may_wait``, possibly only until a running trial ends.
         """
-        deep = len(self.archive.complete) >= TRIALS_BEFORE_DEPTH and self._spent["depth"] < self._spent["breadth"] / 2
+        # More rows are worth most on a large table, and more variety on a small one.
+        after, share = (4, 2.0) if self.catalogue.most_rows > LARGE_ROWS else (10, 0.5)
+        deep = len(self.archive.complete) >= after and self._spent["depth"] < share * self._spent["breadth"]
         if deep and (trial := self._deepen()):
             return trial
         while self._agenda:
@@ -109,7 +113,7 @@ class Allocator:
         )
         if _point_key(candidate) in self._seen:
             return None
-        return self._offer(self.catalogue.within(candidate, self.fit_seconds), "start")
+        return self._offer(self.catalogue.within(candidate, self.fit_seconds * (1 if self._seen else 1.5)), "start")
 
     def _compare(self, item: Comparison) -> Trial | None:
         kind, catalogue = item.spec.kind, self.catalogue
@@ -137,15 +141,19 @@ class Allocator:
         if self.repeats == 1 and not any(trial.candidate.rows for trial in complete):
             return None
         if len(complete) >= self._review_at:  # Weighing the ensemble after every trial would cost more than it tells.
-            self._review_at, self._leaders = len(complete) + REVIEW_EVERY, [each for _, each in self.archive.members()]
+            self._review_at, self._leaders = (
+                len(complete) + REVIEW_EVERY,
+                [each for weight, each in self.archive.members() if weight >= LEADING_WEIGHT],
+            )
         for trial in sorted(self._leaders, key=lambda each: each.repeats):
             candidate = trial.candidate
             if trial.status != "complete":
                 continue
-            if candidate.rows:
-                rows = GROWTH * candidate.rows
+            for growth in GROWTHS if candidate.rows and trial not in self._grown else ():
+                rows = growth * (candidate.rows or 0)
                 larger = self.catalogue.bounded(candidate, rows if rows < 0.75 * self.catalogue.most_rows else None)
                 if more := self._offer(larger, "more rows", trial.tuner):
+                    self._grown.add(trial)
                     self._leaders[self._leaders.index(trial)] = more
                     return more
             if trial.repeats < self.repeats and (trial.number, trial.repeats) not in self._deepened:

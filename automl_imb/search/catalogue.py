@@ -66,7 +66,7 @@ class Catalogue:
 
     def starts(self, spec: Spec) -> list[Start]:
         space = self._spaces[spec.kind, spec.name]
-        return sorted(spec.starting_points(), key=lambda start: start.rank) or [Start(middle(space))]
+        return sorted(spec.starts_for(self.data), key=lambda start: start.rank) or [Start(middle(space))]
 
     def point(self, recipe: Recipe, **chosen: Params) -> dict[str, Any]:
         """A candidate's parameters: those chosen for a stage, else the stage's first start."""
@@ -84,12 +84,13 @@ class Catalogue:
     def within(self, candidate: Candidate, seconds: float) -> Candidate:
         """The candidate on as many of its rows as one fit of ``seconds`` should allow."""
         candidate = self.bounded(candidate, candidate.rows)
-        for rows in reversed(LADDER):
-            if rows < (candidate.rows or self.most_rows) and rows >= 20 * self.data.n_classes:
-                if self.seconds(candidate) <= seconds:
-                    break
-                candidate = self.bounded(candidate, rows)
-        return candidate
+        sizes = [
+            rows for rows in reversed(LADDER) if 20 * self.data.n_classes <= rows < (candidate.rows or self.most_rows)
+        ]
+        options = [candidate, *(self.bounded(candidate, rows) for rows in sizes)]
+        # Where scoring the held rows is most of the cost, training on fewer would lose much and save little.
+        seconds = max(seconds, 1.5 * self.seconds(options[-1]))
+        return next(each for each in options if self.seconds(each) <= seconds)
 
     def seconds(self, candidate: Candidate) -> float:
         """The modelled time of one fit. It never reads the clock."""

@@ -102,4 +102,4 @@ class Finisher:
         groups = self.problem.data.groups
         clusters = test if groups is None else groups[test]
         tested = replace(self.problem.known(test), proba=blend(outputs), clusters=clusters, native=native)
-        return search.archive.predictions(members), tested
+        return search.archive.predictions(members).compact(), tested.compact()

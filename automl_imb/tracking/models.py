@@ -1,5 +1,6 @@
 """Packs a model file as an MLflow model."""
 
+import warnings
 from pathlib import Path
 
 import mlflow.pyfunc
@@ -22,6 +23,8 @@ def pack(model: FittedModel, file: Path, folder: Path) -> None:
     outputs = [ColSpec("double", f"probability_{label}") for label in labels]
     outputs.insert(0, ColSpec(LABEL_TYPES.get(labels.dtype.kind, "string"), "prediction"))
     versions = model.record.facts["versions"]
+    # It would ask for an example, which is a training row.
+    warnings.filterwarnings("ignore", ".*An input example was not provided")
     mlflow.pyfunc.save_model(
         str(folder),
         loader_module=served.__name__,

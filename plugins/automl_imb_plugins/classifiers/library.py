@@ -10,6 +10,7 @@ from automl_imb_plugins.classifiers.lightgbm import LightGBMClassifier
 def lightgbm(data: DataSummary, **params: Any) -> Any:
     # Only the native view holds category codes, and only there is each category a single column.
     codes = all(len(block) == 1 for block in data.categorical)
+    params = {"max_bin": min(max(data.n_rows // 64, 63), 511)} | params
     return LightGBMClassifier(categorical=[block[0] for block in data.categorical] if codes else [], **params)
 
 

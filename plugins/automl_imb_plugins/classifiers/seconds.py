@@ -56,7 +56,9 @@ def linear(params: Params, data: DataSummary) -> float:
 
 
 def discriminant(params: Params, data: DataSummary) -> float:
-    return 0.002 + data.n_rows * (2e-7 + 2e-10 * data.n_features**2) + 4e-10 * data.n_features**3
+    return (
+        0.002 + data.n_rows * (2e-7 + 3e-8 * data.n_features + 1e-10 * data.n_features**2) + 4e-10 * data.n_features**3
+    )
 
 
 def splines(params: Params, data: DataSummary) -> float:

@@ -1,19 +1,18 @@
 """The built-in classifiers' specs. Their starting points are in portfolio.toml."""
 
-import tomllib
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from importlib.resources import files
 from typing import Any
 
-from automl_imb.contract import Choice, ClassifierSpec, DataSummary, Float, Int, Start, hookimpl
+from automl_imb.contract import Choice, ClassifierSpec, DataSummary, Float, Int, hookimpl
 from automl_imb_plugins.classifiers import library, seconds
 from automl_imb_plugins.classifiers.aswboost import ASWBoostClassifier, compile_stumps
 from automl_imb_plugins.classifiers.expanded import ExpandedClassifier, Splines
 from automl_imb_plugins.classifiers.extras import CatBoostClassifier, XGBoostClassifier
 from automl_imb_plugins.classifiers.kernel_machine import KernelMachineClassifier
 from automl_imb_plugins.classifiers.lightgbm import LightGBMClassifier
+from automl_imb_plugins.classifiers.portfolio import read_portfolio, starts
 from automl_imb_plugins.classifiers.rbf_svm import KERNEL_ROWS, RBFSVMClassifier
 from automl_imb_plugins.suitability import too_few_rows
 
@@ -45,19 +44,12 @@ def too_few_for_covariance(data: DataSummary) -> str | None:
 
 @hookimpl
 def automl_imb_classifiers() -> list[ClassifierSpec]:
-    portfolio = tomllib.loads(files(__package__).joinpath("portfolio.toml").read_text())["starts"]
+    portfolio = read_portfolio()
 
     def spec(name: str, build: Callable[..., Any], space: Any, description: str, **more: Any) -> ClassifierSpec:
-        starts = [
-            Start(
-                {key: value for key, value in start.items() if key not in ("classifier", "rows")},
-                rank,
-                start.get("rows"),
-            )
-            for rank, start in enumerate(portfolio, 1)
-            if start["classifier"] == name
-        ]
-        return ClassifierSpec(name, build, space, starts=starts, description=description, **more)
+        return ClassifierSpec(
+            name, build, space, starts=partial(starts, portfolio, name), description=description, **more
+        )
 
     def importing(module: str) -> Callable[[], object]:
         return partial(import_module, module)
@@ -69,7 +61,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             {
                 **BOOSTING,
                 "view": Choice(["native", "encoded", "projected"]),
-                "num_leaves": Int(2, 128, log=True),
+                "num_leaves": Int(2, 256, log=True),
                 "min_child_samples": Int(2, 60, log=True),
                 "colsample_bytree": Float(0.2, 1.0),
                 "reg_lambda": Float(0.1, 30, log=True),

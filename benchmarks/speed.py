@@ -1,0 +1,189 @@
+"""Each piece of work against its usual alternative, side by side in one run, with the results checked to be equal.
+
+python -m benchmarks.speed DATA_FOLDER [NAME...]
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import optuna
+import pandas as pd
+from imblearn.over_sampling import SMOTE, RandomOverSampler
+from imblearn.pipeline import make_pipeline
+from lightgbm import LGBMClassifier
+from sklearn.datasets import make_classification
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from automl_imb import AutoImbClassifier, Choice, load, read_table
+from automl_imb_plugins import ASWBoostClassifier, ASWBoostCV, RangeSampler, SlackReplicator
+from benchmarks.data import data_sets
+
+FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
+ONLY = {"samplers": ["none"], "selectors": ["none"], "n_jobs": 1, "time_budget": None}
+
+
+def table(rows, columns=20, share=0.1):
+    return make_classification(rows, columns, n_informative=6, weights=[1 - share], flip_y=0.02, random_state=rows)
+
+
+def timed(work, at_least=1.0):
+    """The least time of as many calls as fit in a second, and the result."""
+    times = []
+    while sum(times) < at_least:
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def versus(what, ours, theirs):
+    (mine, found), (other, expected) = timed(ours), timed(theirs)
+    print(f"{what}: {mine:.3g} s against {other:.3g} s, {other / mine:.1f}x", flush=True)
+    return found, expected
+
+
+def aswboost(folder):
+    ASWBoostClassifier().fit(*table(300))
+    for rows, columns in ((300, 8), (3000, 20), (100_000, 20), (1_000_000, 10)):
+        X, y = table(rows, columns)
+        ours = partial(ASWBoostClassifier(balanced=False).fit, X, y)
+        mine, other = versus(f"ASWBoost, {rows:,} x {columns}, AdaBoost", ours, partial(AdaBoostClassifier().fit, X, y))
+        assert (mine.predict(X[:5000]) == other.predict(X[:5000])).mean() > 0.999
+        stumps = LGBMClassifier(n_estimators=50, num_leaves=2, n_jobs=1, verbose=-1)
+        versus(f"ASWBoost, {rows:,} x {columns}, LightGBM", ours, partial(stumps.fit, X, y))
+
+
+def protocol(folder):
+    _, X, y = next(data_sets(folder, "mammography"))
+    X = X.to_numpy()
+    ASWBoostClassifier().fit(X, y)
+    ours, _ = timed(lambda: cross_val_score(ASWBoostCV(), X, y, cv=FOLDS))
+    order = np.random.default_rng(0).permutation(len(y))
+    inner, outer = (
+        timed(partial(AdaBoostClassifier().fit, X[rows], y[rows]))[0]
+        for rows in (order[: len(y) * 8 // 15], order[: len(y) * 4 // 5])
+    )
+    theirs = 300 * inner + 5 * outer
+    print(f"ASWBoost's protocol on mammography: {ours:.3g} s against {theirs:.3g} s for 305 fits, {theirs / ours:.1f}x")
+
+
+def svm_grid(folder):
+    grid = {"C": [0.01, 0.1, 1, 10, 100], "gamma": ["scale", 0.001, 0.01, 0.1, 1]}
+    spaces = {"rbf_svm": {name: Choice(values) for name, values in grid.items()}}
+    ours = AutoImbClassifier("roc_auc", classifiers=["rbf_svm"], tuners=["grid"], spaces=spaces, max_trials=25, **ONLY)
+    search = GridSearchCV(SVC(), grid, scoring="roc_auc", cv=5)
+    ours.set_params(ensemble=False).fit(*table(200))
+    for rows in (200, 350, 1500, 5000):
+        X, y = table(rows)
+        X = StandardScaler().fit_transform(X)
+
+        def theirs(X=X, y=y):
+            search.fit(X, y)
+            return cross_val_score(search, X, y, cv=FOLDS, scoring="roc_auc").mean()
+
+        mine, other = versus(f"Nested 25-point SVM grid, {rows:,} rows", partial(ours.fit, X, y), theirs)
+        print(f"  estimated ROC AUC {mine.estimate_.loc['roc_auc', 'mean']:.3f} against {other:.3f}")
+
+
+def samplers_grid(folder):
+    samplers = {"none": "passthrough", "smote": SMOTE(), "random_over": RandomOverSampler()}
+    classifiers, values = {"logistic": LogisticRegression, "rbf_svm": SVC}, [0.1, 1, 10]
+    spaces = {"smote": {}, "random_over": {}} | {name: {"C": Choice(values)} for name in classifiers}
+    names = {"samplers": list(samplers), "classifiers": list(classifiers), "tuners": ["grid"]}
+    ours = AutoImbClassifier("roc_auc", **ONLY | names, spaces=spaces, max_trials=18, ensemble=False)
+    ours.fit(*table(200))
+
+    def build(sampler, classifier, C):
+        return make_pipeline(StandardScaler(), samplers[sampler], classifiers[classifier](C=C))
+
+    def tuned(X, y):
+        grid = {"sampler": list(samplers), "classifier": list(classifiers), "C": values}
+
+        def objective(trial):
+            pipeline = build(**{name: trial.suggest_categorical(name, each) for name, each in grid.items()})
+            return cross_val_score(pipeline, X, y, cv=5, scoring="roc_auc").mean()
+
+        study = optuna.create_study(direction="maximize", sampler=optuna.samplers.GridSampler(grid))
+        study.optimize(objective)
+        return build(**study.best_params).fit(X, y)
+
+    for rows in (300, 1500):
+        X, y = table(rows)
+        parts = [slice(None), *(train for train, _ in FOLDS.split(X, y))]
+        theirs = partial(lambda X, y, parts: [tuned(X[part], y[part]) for part in parts], X, y, parts)
+        mine, _ = versus(f"Nested 3 samplers x 2 classifiers, {rows:,} rows", partial(ours.fit, X, y), theirs)
+        assert len(mine.leaderboard_) == 18
+
+
+def nesting(folder):
+    X, y = table(1000)
+    plain = AutoImbClassifier(max_trials=8, n_jobs=1, outer_cv=None).fit(X, y)
+    nested, both = (AutoImbClassifier(max_trials=8, n_jobs=jobs) for jobs in (1, 2))
+    versus("Without the estimate against with it", partial(plain.fit, X, y), partial(nested.fit, X, y))
+    both.fit(X, y)
+    one, two = versus("Two workers against one", partial(both.fit, X, y), partial(nested.fit, X, y))
+    assert one.estimate_.equals(two.estimate_)
+
+
+def bookkeeping(folder):
+    with tempfile.TemporaryDirectory() as store:
+        for tracking in (False, f"{store}/mlflow.db"):
+            wall, own = time.perf_counter(), time.process_time()
+            AutoImbClassifier(tracking=tracking).fit(*table(1000))
+            wall, own = time.perf_counter() - wall, time.process_time() - own
+            print(
+                f"Default run, tracking {bool(tracking)}: the driver used {own:.1f} s in {wall:.1f} s, {own / wall:.0%}"
+            )
+
+
+def samplers(folder):
+    X, y = table(1_000_000, share=0.02)
+    mine, other = versus(
+        "range, 1,000,000 rows, SMOTE", partial(RangeSampler().fit_resample, X, y), partial(SMOTE().fit_resample, X, y)
+    )
+    assert len(mine[1]) == len(other[1])
+    X, y = table(100_000)
+    print(f"slack, 100,000 rows: {timed(partial(SlackReplicator().fit_resample, X, y))[0]:.3g} s")
+    summary = AutoImbClassifier(samplers=["slack"], classifiers=["rbf_svm"]).fit(X, y).summary()
+    print(f"slack and rbf_svm, 100,000 rows: {summary['trials']} trials and an estimate in {summary['seconds']:.0f} s")
+
+
+def interfaces(folder):
+    for arguments in (["--help"], ["plugins"]):
+        command = [Path(sys.executable).with_name("automl-imb"), *arguments]
+        print(f"automl-imb {arguments[0]}: {timed(partial(subprocess.run, command, capture_output=True), 4)[0]:.2f} s")
+    _, X, y = next(data_sets(folder, "churn"))
+    model, many = AutoImbClassifier(time_budget=10, outer_cv=None, n_jobs=1).fit(X, y), X.sample(100_000, replace=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        file, rows = Path(scratch, "model.zip"), Path(scratch, "rows.csv")
+        many.to_csv(rows)
+        for what, work in {
+            "predict one row": partial(model.predict, X[:1]),
+            "predict 100,000 rows": partial(model.predict, many),
+            "save": partial(model.save, file),
+            "load": partial(load, file),
+            "report": partial(model.report, Path(scratch, "report.html")),
+            "read 100,000 rows": partial(read_table, rows),
+            "read them with pandas": partial(pd.read_csv, rows),
+        }.items():
+            print(f"churn, {what}: {timed(work)[0]:.3g} s")
+
+
+BENCHMARKS = [aswboost, protocol, svm_grid, samplers_grid, nesting, bookkeeping, samplers, interfaces]
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    for benchmark in BENCHMARKS:
+        if benchmark.__name__ in (sys.argv[2:] or [benchmark.__name__]):
+            benchmark(Path(sys.argv[1]))
