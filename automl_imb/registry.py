@@ -65,7 +65,8 @@ def discover() -> Registry:
     """Load every entry point, each on its own, so that a broken one costs only its own components."""
     registry = Registry()
     for entry in sorted(entry_points(group=hooks.GROUP), key=lambda entry: entry.value):
-        package, version = (entry.dist.name, entry.dist.version) if entry.dist else (entry.name, "")
+        metadata = entry.dist.metadata if entry.dist else {"Name": entry.name, "Version": ""}
+        package, version = metadata["Name"], metadata["Version"]
         try:
             registry.components.extend([Component(spec, package, version) for spec in announced(entry.load())])
         except (Exception, SystemExit) as error:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ class Axis:
 
     distribution: Any
 
-    @property
+    @cached_property
     def size(self) -> float:
         """How many values it has; infinite for real numbers."""
         of = self.distribution

@@ -92,6 +92,8 @@ class Spec:
     trusted
         Classes, or their dotted names, that its fitted state holds besides scikit-learn's estimators and the built
         class itself. A model file may hold only these.
+    warm_up
+        One-off work, such as compiling, that a worker does before the first fit is timed.
     default
         Whether a search that names no components of this kind includes it.
     """
@@ -109,6 +111,7 @@ class Spec:
     unsuitable: Callable[[DataSummary], str | None] | None = None
     requires: Sequence[str] = ()
     trusted: Sequence[type | str] = ()
+    warm_up: Callable[[], object] | None = None
     default: bool = True
 
     def __post_init__(self) -> None:
@@ -161,15 +164,12 @@ class ClassifierSpec(Spec):
         The features that it wants, one of `VIEWS`. Only "native" holds missing values and category codes.
     seconds
         A function from a point and a `DataSummary` to the rough time of one fit on one core.
-    warm_up
-        One-off work, such as compiling, that a worker does before the first fit is timed.
     """
 
     kind = "classifier"
 
     view: str = "scaled"
     seconds: Callable[[Params, DataSummary], float] | None = None
-    warm_up: Callable[[], object] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

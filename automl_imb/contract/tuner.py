@@ -66,6 +66,8 @@ class Tuner(BaseSampler):
     def __init__(self, seed: int | None = None, space: Mapping[str, BaseDistribution] | None = None) -> None:
         self.seed = np.random.SeedSequence(seed).entropy
         self.space = space
+        self._placed_in: object = None
+        self._placed: dict[int, list[float]] = {}
 
     @abstractmethod
     def propose(self, history: History, rng: np.random.Generator) -> np.ndarray | None:
@@ -103,16 +105,16 @@ class Tuner(BaseSampler):
     def _rng(self, *keys: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=keys))
 
-    @staticmethod
-    def _history(study: Study, space: dict[str, BaseDistribution]) -> History:
-        axes = {name: Axis(distribution) for name, distribution in space.items()}
-        trials = [
-            trial
-            for trial in study.get_trials(deepcopy=False)
-            if all(trial.distributions.get(name) == distribution for name, distribution in space.items())
-        ]
-        tried = np.array([[axis.position(trial.params[name]) for name, axis in axes.items()] for trial in trials])
-        tried = tried.reshape(len(trials), len(axes))
+    def _history(self, study: Study, space: dict[str, BaseDistribution]) -> History:
+        axes, trials = {name: Axis(distribution) for name, distribution in space.items()}, []
+        if self._placed_in != (study.study_name, space):
+            self._placed_in, self._placed = (study.study_name, space), {}
+        for trial in study.get_trials(deepcopy=False):
+            if trial.number not in self._placed and space.items() <= trial.distributions.items():
+                self._placed[trial.number] = [axis.position(trial.params[name]) for name, axis in axes.items()]
+            if trial.number in self._placed:
+                trials.append(trial)
+        tried = np.array([self._placed[trial.number] for trial in trials]).reshape(len(trials), len(axes))
         scored = (TrialState.COMPLETE, TrialState.PRUNED)
         values = np.array([trial.value if trial.state in scored else None for trial in trials], dtype=float)
         sign = 1 if study.direction == StudyDirection.MAXIMIZE else -1

@@ -81,7 +81,7 @@ class Evaluator:
                     spec = cloudpickle.loads(self._pickled[kind, name])
                 except ImportError as error:
                     raise ImportError(f"a worker lacks the {kind} {name!r}: {error}") from error
-                if getattr(spec, "warm_up", None):
+                if spec.warm_up:
                     spec.warm_up()
                 self._specs[kind, name] = spec
 
@@ -132,7 +132,7 @@ class Evaluator:
             key, rows = (key, spec.max_rows), rows.take(thin(rows.y, spec.max_rows, seed))
 
         classifier, options = build(spec, params, rows.summary(), seed), {}
-        if has_fit_parameter(classifier, "cache"):
+        if self.cache(("takes cache", type(classifier)), lambda: has_fit_parameter(classifier, "cache")):
             options["cache"] = self.cache.within((key, split == self.whole))
         if rows.weights is not None:
             options["sample_weight"] = rows.weights  # type: ignore[assignment]

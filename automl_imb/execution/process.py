@@ -30,6 +30,7 @@ class Process:
     def __init__(self, preload: str) -> None:
         self.inbox: queue.SimpleQueue[tuple[Process, Any]] = queue.SimpleQueue()
         self._owner, self._sources, self._idle_since = os.getpid(), _user_sources(), 0.0
+        self._modules = len(sys.modules)
         started: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=self._run, args=(preload, started), name=THREAD_NAME, daemon=True).start()
         if isinstance(launched := started.get(), Exception):
@@ -62,7 +63,9 @@ class Process:
     def release(self) -> None:
         """Make it forget its job, and keep it for a later fit."""
         self.send("job", None)
-        self._sources, self._idle_since = _user_sources() | self._sources, time.monotonic()
+        if len(sys.modules) != self._modules:
+            self._sources, self._modules = _user_sources() | self._sources, len(sys.modules)
+        self._idle_since = time.monotonic()
         _warm.append(self)
 
     def _reusable(self) -> bool:

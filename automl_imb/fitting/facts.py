@@ -6,6 +6,7 @@ import platform
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,7 @@ LIBRARIES = (
 NOT_RECORDED = ("tracking", "executor", "run_dir", "verbose")
 
 
+@cache
 def versions() -> dict[str, str]:
     return {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
 

@@ -31,7 +31,7 @@ def test_learns_mixed_columns_and_several_classes_and_survives_saving(spec):
 
 
 @parametrize_with_checks(
-    [KernelMachineClassifier(), MutualInfoSelector(random_state=0)],
+    [KernelMachineClassifier(), rbf_svm.RBFSVMClassifier(), MutualInfoSelector(random_state=0)],
     expected_failed_checks=lambda _: {
         "check_sample_weight_equivalence_on_dense_data": "The kernel's width ignores the rows' weights."
     },
@@ -48,6 +48,15 @@ def test_rbf_svm_is_scikit_learns(gamma, kernel_rows, monkeypatch):
     expected = SVC(C=3, gamma=gamma).fit(X, y, sample_weight=1 + y).decision_function(X)
     found = rbf_svm.RBFSVMClassifier(3, gamma).fit(X, y, sample_weight=1 + y).decision_function(X)
     np.testing.assert_allclose(found, expected, atol=3e-3)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_rbf_svm_agrees_at_extreme_settings_and_with_repeated_rows(seed):
+    rng = np.random.default_rng(seed)
+    X, y = blobs(150, rng.uniform(0.05, 0.5), rng.uniform(0, 5), 2, seed)
+    X, C, gamma = X.round(seed % 3), 10 ** rng.uniform(-2, 2.5), 10 ** rng.uniform(-3, 1)
+    expected = SVC(C=C, gamma=gamma, tol=1e-6).fit(X, y).decision_function(X)
+    np.testing.assert_allclose(rbf_svm.RBFSVMClassifier(C, gamma).fit(X, y).decision_function(X), expected, atol=0.02)
 
 
 def test_the_kernel_machine_and_the_selector_find_the_feature_that_matters():

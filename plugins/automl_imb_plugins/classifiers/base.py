@@ -21,8 +21,10 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
         """One column, for the second class, if there are two classes; else one a class."""
 
     def decision_function(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        scores = self._scores(validate_data(self, X, reset=False, **self._accepted()))
+        if not (self._is_plain(X) and X.shape[1] == getattr(self, "n_features_in_", None)):
+            check_is_fitted(self)
+            X = validate_data(self, X, reset=False, **self._accepted())
+        scores = self._scores(X.astype(self._dtype, copy=False))
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:
@@ -31,7 +33,10 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Set ``classes_``, and return the rows that have any weight, their class numbers and their weights."""
-        X, y = validate_data(self, X, y, **self._accepted())
+        if self._is_plain(X) and type(y) is np.ndarray and y.dtype.kind == "i" and y.shape == X.shape[:1]:
+            X, self.n_features_in_ = X.astype(self._dtype, copy=False), X.shape[1]
+        else:
+            X, y = validate_data(self, X, y, **self._accepted())
         if y.dtype.kind not in "iub":
             check_classification_targets(y)
         weights = np.ones(len(y))
@@ -51,6 +56,11 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _targets(self, codes: np.ndarray) -> np.ndarray:
         """For each column of the scores, whether each row is of its class."""
         return np.arange(len(self.classes_) == 2, len(self.classes_))[:, None] == codes
+
+    def _is_plain(self, X: Any) -> bool:
+        """Whether there is nothing to convert or refuse. scikit-learn's checks take longer than a small fit."""
+        floats = type(X) is np.ndarray and X.dtype.kind == "f" and X.ndim == 2 and X.size > 0
+        return floats and not hasattr(self, "feature_names_in_") and bool(-1e30 < X.min() <= X.max() < 1e30)
 
     def _accepted(self) -> dict[str, Any]:
         return {"dtype": self._dtype, "ensure_all_finite": "allow-nan" if get_tags(self).input_tags.allow_nan else True}

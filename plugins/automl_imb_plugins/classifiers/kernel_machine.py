@@ -86,7 +86,7 @@ class KernelMachineClassifier(ScoringClassifier):
 
     def _decay(self, distances: np.ndarray) -> np.ndarray:
         exponents = distances * (-self.gamma / self.scale_)
-        return np.exp(np.maximum(exponents, -30, out=exponents), out=exponents)
+        return np.exp(exponents.clip(-30, 0, out=exponents), out=exponents)
 
     def _learn_metric(self, gram: np.ndarray, distances: np.ndarray, weights: np.ndarray) -> None:
         slopes = gram

@@ -1,6 +1,6 @@
 """Distances and kernel sums, without ever holding a large matrix of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -18,9 +18,14 @@ def kernel_sums(
 
     Only the kernel runs in single precision, so a row gets the same answer in a batch of any size.
     """
-    step, extended = max(BLOCK_CELLS // max(len(centres), 1), 16), _extended(centres.astype(float))
-    blocks = (_distances(X[start : start + step], extended) for start in range(0, len(X), step))
-    return np.concatenate([kernel(block.astype(np.float32)).astype(float) @ coefficients for block in blocks])
+    return np.concatenate([kernel(block).astype(float) @ coefficients for block in distance_blocks(X, centres)])
+
+
+def distance_blocks(X: np.ndarray, centres: np.ndarray) -> Iterator[np.ndarray]:
+    """Squared distances, rounded to single precision, for as many rows at a time as stay in the processor's cache."""
+    step, extended = max(BLOCK_CELLS // max(len(centres), 1), 32), _extended(centres.astype(float))
+    for start in range(0, len(X), step):
+        yield _distances(X[start : start + step], extended).astype(np.float32)
 
 
 def _extended(B: np.ndarray) -> np.ndarray:

@@ -7,13 +7,15 @@ from sklearn.svm import SVC
 
 from automl_imb.contract import Cache, uncached
 from automl_imb_plugins.classifiers.base import ScoringClassifier
-from automl_imb_plugins.classifiers.kernels import kernel_sums, squared_distances
+from automl_imb_plugins.classifiers.kernels import distance_blocks, kernel_sums
 
 KERNEL_ROWS = 4500
+# With fewer columns, distances are quicker to compute again than to keep.
+WIDE = 50
 
 
 class RBFSVMClassifier(ScoringClassifier):
-    """scikit-learn's ``SVC`` on a kernel matrix computed by BLAS, each class against the rest.
+    """The model of scikit-learn's ``SVC``, for each class against the rest. Past 4,500 rows it is fitted by ``SVC``.
 
     Parameters
     ----------
@@ -27,19 +29,23 @@ class RBFSVMClassifier(ScoringClassifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, cache: Cache = uncached) -> "RBFSVMClassifier":
         X, codes, weights = self._training_rows(X, y, sample_weight)
-        named = {"scale": 1 / (X.shape[1] * (X.var() or 1)), "auto": 1 / X.shape[1]}
-        self.gamma_ = float(named.get(self.gamma, self.gamma))  # type: ignore[arg-type]
+        spread = (X.var() or 1) if self.gamma == "scale" else 1
+        self.gamma_ = float(1 / (X.shape[1] * spread) if self.gamma in ("scale", "auto") else self.gamma)
+        if not (self.C > 0 and self.gamma_ > 0):
+            raise ValueError(f"C and gamma must be positive, not {self.C!r} and {self.gamma!r}.")
         self.centre_ = X.mean(axis=0)  # Distances between centred rows lose fewer digits.
-        X, svm = X - self.centre_, SVC(C=self.C, gamma=self.gamma_)
-        matrix = X
-        if len(X) <= KERNEL_ROWS:
-            distances = cache(("distances", len(X)), lambda: squared_distances(X, X))
-            matrix, svm.kernel = cache(("rbf", len(X), self.gamma_), lambda: self._kernel(distances)), "precomputed"
-        targets = self._targets(codes)
+        X, targets = X - self.centre_, self._targets(codes)
         coefficients, self.intercept_ = np.zeros(targets.shape), np.zeros(len(targets))
-        for at, target in enumerate(targets):
-            svm.fit(matrix, target, sample_weight=None if sample_weight is None else weights)
-            coefficients[at, svm.support_], self.intercept_[at] = svm.dual_coef_[0], svm.intercept_[0]
+        if len(X) <= KERNEL_ROWS:
+            from automl_imb_plugins.classifiers.smo import solve  # numba is slow to import.
+
+            kernel = cache(("rbf", len(X), self.gamma_), lambda: self._matrix(X, cache))
+            for at, target in enumerate(targets):
+                self.intercept_[at] = solve(kernel, np.where(target, self.C, -self.C) * weights, coefficients[at])
+        else:
+            for at, target in enumerate(targets):
+                svm = SVC(C=self.C, gamma=self.gamma_).fit(X, target, sample_weight=weights)
+                coefficients[at, svm.support_], self.intercept_[at] = svm.dual_coef_[0], svm.intercept_[0]
         support = coefficients.any(axis=0)
         self.support_vectors_, self.dual_coef_ = X[support], coefficients[:, support]
         return self
@@ -47,6 +53,21 @@ class RBFSVMClassifier(ScoringClassifier):
     def _scores(self, X: np.ndarray) -> np.ndarray:
         return kernel_sums(X - self.centre_, self.support_vectors_, self.dual_coef_.T, self._kernel) + self.intercept_
 
+    def _matrix(self, X: np.ndarray, cache: Cache) -> np.ndarray:
+        """In single precision, as LIBSVM keeps it."""
+        blocks: Any = distance_blocks(X, X)
+        if X.shape[1] > WIDE:
+            blocks = cache(("distances", len(X)), lambda: list(blocks))
+        matrix, start = np.empty((len(X), len(X)), np.float32), 0
+        for block in blocks:
+            matrix[start : (start := start + len(block))] = self._kernel(block)
+        np.fill_diagonal(matrix, 1)
+        return matrix
+
     def _kernel(self, distances: np.ndarray) -> np.ndarray:
         exponents = -self.gamma_ * distances
-        return np.exp(exponents, out=exponents)
+        return np.exp(exponents.clip(-60, 0, out=exponents), out=exponents)  # Smaller numbers are slow.
+
+
+def compile_solver() -> None:
+    RBFSVMClassifier().fit([[0.0], [1.0]], [0, 1])

@@ -13,7 +13,7 @@ from automl_imb_plugins.classifiers.extras import CatBoostClassifier, XGBoostCla
 from automl_imb_plugins.classifiers.kernel_machine import KernelMachineClassifier
 from automl_imb_plugins.classifiers.lightgbm import LightGBMClassifier
 from automl_imb_plugins.classifiers.portfolio import read_portfolio, starts
-from automl_imb_plugins.classifiers.rbf_svm import KERNEL_ROWS, RBFSVMClassifier
+from automl_imb_plugins.classifiers.rbf_svm import KERNEL_ROWS, RBFSVMClassifier, compile_solver
 from automl_imb_plugins.suitability import too_few_rows
 
 BALANCE = {"balance": Choice([0.0, 0.5, 1.0])}
@@ -171,6 +171,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             "Support vector machine with an RBF kernel",
             seconds=seconds.svm,
             max_rows=KERNEL_ROWS,
+            warm_up=compile_solver,
         ),
         spec(
             "linear_svm",

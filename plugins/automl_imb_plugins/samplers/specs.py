@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from automl_imb.contract import DataSummary, Float, Int, Params, SamplerSpec, Space, Start, hookimpl
+from automl_imb_plugins.classifiers.rbf_svm import compile_solver
 from automl_imb_plugins.samplers.targets import grown, shrunk
 from automl_imb_plugins.suitability import too_few_rows
 
@@ -104,6 +105,7 @@ def automl_imb_samplers() -> list[SamplerSpec]:
             {"quantile": Float(0, 0.75), "max_copies": Int(2, 8), "C": Float(0.1, 100, log=True)},
             starts=[Start({"quantile": 0.5, "max_copies": 4, "C": 1.0}, 17.5)],
             weights=True,
+            warm_up=compile_solver,
             seconds=lambda params, data: 0.01 + 3e-8 * min(data.n_rows, 4500) ** 2 + 3e-5 * data.rarest,
             description="Repeats the informative rare rows that violate an SVM's margin",
         ),

@@ -6,7 +6,7 @@ from typing import Any
 
 from automl_imb.contract import ClassifierSpec, hookimpl
 from automl_imb_plugins.classifiers.aswboost import ASWBoostClassifier, compile_stumps
-from automl_imb_plugins.classifiers.rbf_svm import RBFSVMClassifier
+from automl_imb_plugins.classifiers.rbf_svm import RBFSVMClassifier, compile_solver
 from automl_imb_plugins.suitability import too_few_rows
 
 BASELINES = f"{__package__}.boosting_baselines"
@@ -33,6 +33,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             description="AIH-SVM: selection, surrogate tuning and slack-guided replication",
             seconds=lambda _, data: 1 + 2e-6 * min(data.n_rows, 2000) ** 2 + 3e-8 * data.n_rows**2,
             max_rows=20_000,
+            warm_up=compile_solver,
             trusted=[RBFSVMClassifier],
         ),
         system(
