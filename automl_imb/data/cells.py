@@ -43,7 +43,7 @@ def key(value: Any) -> str:
     """One spelling for all the ways to write a name, a label or a category."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    text = " ".join(unicodedata.normalize("NFC", str(value)).split()).casefold()
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).split()).casefold()
     return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdecimal() else text
 
 
@@ -72,7 +72,8 @@ class Words:
     def __init__(self, cells: pd.Series) -> None:
         self.cells = cells
         self.codes, distinct = pd.factorize(cells.astype("str") if cells.dtype == object else cells)
-        self.distinct = pd.Series(distinct).astype("str").str.strip().str.lower()
+        text = pd.Series(distinct).astype("str")
+        self.distinct = (text if text.str.isascii().all() else text.str.normalize("NFKC")).str.strip().str.lower()
         self.filled = ~self.distinct.isin(NO_VALUE).to_numpy()
 
     def spread(self, values: np.ndarray, missing: Any = np.nan) -> np.ndarray:

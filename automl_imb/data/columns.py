@@ -59,7 +59,7 @@ class Cells:
             if dtype.kind != "O" or isinstance(dtype, pd.CategoricalDtype):
                 continue
             if (values := plain_numbers(cells)) is not None:
-                marks.add("." if (values % 1 > 0).any() and not _may_group_thousands(cells) else None)
+                marks.add("." if (np.floor(values) < values).any() and not _may_group_thousands(cells) else None)
             else:
                 words = Words(cells)
                 marks.add(_decimal_mark(words) if _mostly(words, words.distinct.str.contains(r"\d[.,]")) else None)

@@ -133,7 +133,7 @@ def _text(path: Path, encoding: str | None, whole: bool) -> Iterator[pd.DataFram
                 raise InputError(f"{path} is not text in UTF-8, UTF-16 or cp1252. Name its encoding with --encoding.")
             encoding = match.encoding
         start = head.decode(encoding).removeprefix("\ufeff")
-        if "\0" in start[:4096]:
+        if start[:4096].count("\0") > 0.02 * len(start[:4096]):
             raise InputError(f"{path} is not text. Save it as CSV, Parquet or xlsx, or pass --encoding.")
         stream.seek(0)
         if arff.is_arff(start):

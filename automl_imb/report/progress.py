@@ -44,6 +44,4 @@ def _share(now: Progress) -> float:
 
 def _line(now: Progress) -> str:
     clock = f"{now.elapsed:.0f} s" + (f" of {now.budget:g}" if now.budget else "")
-    return f"{clock}, {now.trials} trials" + (
-        f", best inner score {now.score:.3f} ({now.leader})" if now.leader else ""
-    )
+    return f"{clock}, trial {now.trials}" + (f", best inner score {now.score:.3f} ({now.leader})" if now.leader else "")

@@ -64,7 +64,7 @@ def describe_data(summary: dict[str, Any]) -> str:
     count = data["class_counts"][str(summary["pos_label"])]
     classes = f", {len(summary['classes'])} classes" * (len(summary["classes"]) > 2)
     return (
-        f"{data['rows']:,} rows, {data['features']:,} features{classes}; "
+        f"{data['rows']:,} rows, {_count(data['features'], 'feature')}{classes}; "
         f"{count:,} rows ({100 * count / data['rows']:.2g}%) are {str(summary['pos_label'])!r}."
     )
 
@@ -76,7 +76,11 @@ def recipe_name(recipe: dict[str, Any]) -> str:
 def describe_model(summary: dict[str, Any]) -> str:
     recipes = summary["recipes"]
     what = f"An ensemble of {len(recipes)} ({_shares(recipes)})" if len(recipes) > 1 else recipe_name(recipes[0])
-    return f"{what}, from {summary['trials']} trials in {summary['seconds']:.0f} s."
+    return f"{what}, from {_count(summary['trials'], 'trial')} in {summary['seconds']:.0f} s."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _shares(recipes: list[dict[str, Any]]) -> str:

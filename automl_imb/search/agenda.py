@@ -10,7 +10,7 @@ from automl_imb.search.catalogue import Catalogue
 MOST_NAMED = 200
 # A component with no starts of its own may be poor at the middle of its space, so it also gets tuned trials.
 TUNED_TRIALS = 2
-TUNED_RANK = 15
+TUNED_RANK = 12.6
 
 
 @dataclass(frozen=True)

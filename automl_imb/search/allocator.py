@@ -17,6 +17,7 @@ from automl_imb.search.study import Study
 
 LARGE_ROWS = 20_000
 LEADING_WEIGHT = 0.08
+TRIALS_BEFORE_REPEATS = 22
 REVIEW_EVERY = 8
 GROWTHS = (3, 1.8)
 PATIENCE = 20
@@ -145,6 +146,8 @@ class Allocator:
                 len(complete) + REVIEW_EVERY,
                 [each for weight, each in self.archive.members() if weight >= LEADING_WEIGHT],
             )
+        # Further folds are shared with no other search, so they wait until the opening has shown what works.
+        may_repeat = len(complete) >= TRIALS_BEFORE_REPEATS or not self._agenda
         for trial in sorted(self._leaders, key=lambda each: each.repeats):
             candidate = trial.candidate
             if trial.status != "complete":
@@ -156,7 +159,7 @@ class Allocator:
                     self._grown.add(trial)
                     self._leaders[self._leaders.index(trial)] = more
                     return more
-            if trial.repeats < self.repeats and (trial.number, trial.repeats) not in self._deepened:
+            if may_repeat and trial.repeats < self.repeats and (trial.number, trial.repeats) not in self._deepened:
                 self._deepened.add((trial.number, trial.repeats))
                 if self.affords(trial):
                     self._spent["depth"] += self.catalogue.seconds(candidate)

@@ -12,6 +12,8 @@ _HOMES = {
     "AnnealingTuner": "tuners.annealing",
     "GridTuner": "tuners.grid",
     "KernelMachineClassifier": "classifiers.kernel_machine",
+    "LightGBMClassifier": "classifiers.lightgbm",
+    "RBFSVMClassifier": "classifiers.rbf_svm",
     "MLPSurrogateTuner": "tuners.mlp_surrogate",
     "MutualInfoSelector": "selectors.mutual_info",
     "RangeSampler": "samplers.range",

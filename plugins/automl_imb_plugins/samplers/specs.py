@@ -90,12 +90,12 @@ def automl_imb_samplers() -> list[SamplerSpec]:
 
     return [
         SamplerSpec("none", None, weights=True, description="Leaves the rows as they are"),
-        interpolating("smote", smote, 12.5, description="New rows between neighbouring rare rows"),
+        interpolating("smote", smote, 8.5, description="New rows between neighbouring rare rows"),
         SamplerSpec(
             "range",
             range_sampler,
             RATIO,
-            starts=half(16.5),
+            starts=half(12.5),
             max_rows=MOST_ROWS,
             description="New rows within the range of the rare class; removes duplicates",
         ),
@@ -103,7 +103,7 @@ def automl_imb_samplers() -> list[SamplerSpec]:
             "slack",
             slack,
             {"quantile": Float(0, 0.75), "max_copies": Int(2, 8), "C": Float(0.1, 100, log=True)},
-            starts=[Start({"quantile": 0.5, "max_copies": 4, "C": 1.0}, 17.5)],
+            starts=[Start({"quantile": 0.5, "max_copies": 4, "C": 1.0}, 16.5)],
             weights=True,
             warm_up=compile_solver,
             seconds=lambda params, data: 0.01 + 3e-8 * min(data.n_rows, 4500) ** 2 + 3e-5 * data.rarest,
@@ -113,7 +113,7 @@ def automl_imb_samplers() -> list[SamplerSpec]:
             "random_under",
             random_under,
             {"ratio": Float(0.1, 1.0)},
-            starts=half(14.5),
+            starts=half(17.5),
             weights=True,
             description="Drops rows of the common classes",
         ),
