@@ -10,7 +10,7 @@ import numpy as np
 import optuna
 from sklearn.utils.validation import has_fit_parameter
 
-from automl_imb.contract import Axis, Choice, DataSummary, Float, Int, Params, Spec
+from automl_imb.contract import Axis, Choice, DataSummary, Float, Int, Params, Space, Spec
 from automl_imb.contract.spaces import middle
 from automl_imb.errors import ModelFileError, describe
 from automl_imb.estimator import AutoImbClassifier, load
@@ -19,7 +19,7 @@ from automl_imb.evaluation.evaluator import build
 from automl_imb.search import baseline
 
 SUMMARY = DataSummary((90, 30), 4)
-TUNED = {"a": Float(1e-3, 10, log=True), "b": Int(1, 9), "c": Choice(["x", "y", None])}
+TUNED: Space = {"a": Float(1e-3, 10, log=True), "b": Int(1, 9), "c": Choice(["x", "y", None])}
 
 
 def check_spec(spec: Spec) -> None:
@@ -115,7 +115,7 @@ def _abilities(spec: Any) -> str | None:
     ]
     for claimed, rows, ability, remedy in claims:
         try:
-            output = _output(spec, *rows)[1] if claimed else None
+            output = _output(spec, *rows)[1] if claimed else ()
         except Exception as error:
             return f"With {ability} it raised {describe(error)}. Declare {remedy}."
         if claimed and spec.kind == "classifier" and rows[1].max() == 2 and np.shape(output) != (120, 3):

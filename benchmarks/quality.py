@@ -8,6 +8,7 @@ import argparse
 import tempfile
 import time
 import warnings
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +70,7 @@ def run(args):
     """One fit a split, for average precision. Balanced accuracy is that model's, cut at the class prior."""
     warnings.simplefilter("ignore")
     for name, X, y in data_sets(args.folder, args.only):
-        for fold, (train, test) in enumerate(OUTER.split(X, y)):
+        for fold, (train, test) in enumerate(islice(OUTER.split(X, y), args.splits)):
             start = time.perf_counter()
             model = CONTENDERS[args.contender](X.iloc[train].reset_index(drop=True), y[train], args.budget)
             seconds = time.perf_counter() - start
@@ -103,6 +104,7 @@ if __name__ == "__main__":
     runner.add_argument("out", type=Path)
     runner.add_argument("--budget", type=int, default=10)
     runner.add_argument("--only", help="names of data sets, with commas between")
+    runner.add_argument("--splits", type=int, default=3, help="run only the first few of the three")
     runner.set_defaults(command=run)
     printer.add_argument("results", type=Path, nargs="+")
     printer.set_defaults(command=table)

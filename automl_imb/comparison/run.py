@@ -132,7 +132,7 @@ def _identity(settings: Settings, registry: Registry) -> str:
 
 
 def _read(paths: Iterable[str | Path], target: str | None) -> dict[str, tuple[Any, Any]]:
-    files = [Path(each) for each in ([paths] if isinstance(paths, str | Path) else paths)]
-    names = [file.name.removesuffix(".gz").rpartition(".")[0] or file.name for file in files]
-    names = names if len(set(names)) == len(names) else list(map(str, files))
-    return {name: read_labelled(file, target) for name, file in zip(names, files, strict=True)}
+    files = [paths] if isinstance(paths, str | Path) else list(paths)
+    tables = [read_labelled(file, target) for file in files]
+    names = [X.attrs["name"] for X, _ in tables]
+    return dict(zip(names if len(set(names)) == len(names) else map(str, files), tables, strict=True))

@@ -48,6 +48,7 @@ def read_labelled(path: str | Path, target: str | None, **options: str | None) -
     frame = read_table(path, **options)
     filled = (name for name in frame.columns[::-1] if (frame[name].dropna().astype("str") != "").any())
     labels = frame.pop(next(filled, frame.columns[-1]) if target is None else find_column(target, frame))
+    frame.attrs["name"] = Path(path).name.removesuffix(".gz").rsplit(".", 1)[0]
     return frame, typed_labels(labels)
 
 

@@ -132,7 +132,9 @@ class Evaluator:
             key, rows = (key, spec.max_rows), rows.take(thin(rows.y, spec.max_rows, seed))
 
         classifier, options = build(spec, params, rows.summary(), seed), {}
-        if self.cache(("takes cache", type(classifier)), lambda: has_fit_parameter(classifier, "cache")):
+        if self.cache(
+            ("takes cache", spec.name, type(classifier).__name__), lambda: has_fit_parameter(classifier, "cache")
+        ):
             options["cache"] = self.cache.within((key, split == self.whole))
         if rows.weights is not None:
             options["sample_weight"] = rows.weights  # type: ignore[assignment]

@@ -49,9 +49,10 @@ def plain_settings(settings: Settings) -> dict[str, Any]:
     return {name: _plain(value) for name, value in settings.params.items() if name not in NOT_RECORDED}
 
 
-def data_facts(problem: Problem, fingerprint: str, target: object) -> dict[str, Any]:
-    data = problem.data
+def data_facts(problem: Problem, fingerprint: str, X: Any, y: Any) -> dict[str, Any]:
+    data, target = problem.data, getattr(y, "name", None)
     return {
+        "name": str(getattr(X, "attrs", {}).get("name") or f"{target or 'table'}, {len(data.y)} rows"),
         "fingerprint": fingerprint,
         "target": None if target is None else str(target),
         "rows": len(data.y),

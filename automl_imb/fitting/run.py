@@ -82,7 +82,7 @@ def fit_model(
         notes,
         {
             "settings": facts.plain_settings(settings),
-            "data": facts.data_facts(problem, fingerprint, getattr(y, "name", None)),
+            "data": facts.data_facts(problem, fingerprint, X, y),
             "profile": described,
             **facts.search_facts(problem, finished, registry),
             "seconds": time.monotonic() - started,

@@ -4,6 +4,7 @@ from typing import Any
 
 import optuna
 from optuna.distributions import json_to_distribution
+from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
 from automl_imb.errors import InputError
@@ -15,7 +16,7 @@ STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed"
 
 def export_studies(record: Record, storage: Any) -> dict[str, optuna.Study]:
     """A study for each recipe, holding the trials of all its tuners."""
-    direction, studies = "maximize" if record.facts["higher_is_better"] else "minimize", {}
+    direction, studies = StudyDirection.MAXIMIZE if record.facts["higher_is_better"] else StudyDirection.MINIMIZE, {}
     for names, trials in record.leaderboard.sort_values("trial").groupby(list(STAGES), sort=False):
         name = "+".join(names)
         try:

@@ -69,7 +69,8 @@ def _slider(known: Predictions, model: FittedModel) -> dict[str, Any]:
     """For a ladder of thresholds, the weight of the positive and the other rows that reach each."""
     chance, hit, objective = known.proba[:, known.positive], known.y == known.positive, model.decision.objective
     start = known.prior[known.positive] if model.decision.cut is None else model.decision.cut
-    cuts = np.unique([start, *expit(np.linspace(*logit(np.clip([chance.min(), chance.max()], 1e-6, 1 - 1e-6)), 200))])
+    low, high = logit(np.clip([chance.min(), chance.max()], 1e-6, 1 - 1e-6))
+    cuts = np.unique([start, *expit(np.linspace(low, high, 200))])
     level = np.searchsorted(cuts, chance, side="right")
     caught, alarms = (
         np.bincount(level, known.weights * rows, len(cuts) + 1)[::-1].cumsum()[::-1] for rows in (hit, ~hit)

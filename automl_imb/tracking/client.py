@@ -19,6 +19,8 @@ from mlflow.telemetry import set_telemetry_client
 from automl_imb.atomic import replacing
 from automl_imb.tracking.store import database_file
 
+# Without this, MLflow's interface opens on its pages for language models.
+KIND = {"mlflow.experimentKind": "custom_model_development"}
 Metrics = Iterable[tuple[str, Any, int]]
 
 
@@ -38,7 +40,7 @@ class Client(MlflowClient):
                 _prepare(file, artifacts)
             super().__init__(uri)
             experiment = self.get_experiment_by_name(name)
-            self.experiment = experiment.experiment_id if experiment else self.create_experiment(name, artifacts)
+            self.experiment = experiment.experiment_id if experiment else self.create_experiment(name, artifacts, KIND)
             if experiment and experiment.lifecycle_stage == "deleted":
                 self.restore_experiment(self.experiment)
 
@@ -46,7 +48,9 @@ class Client(MlflowClient):
         self,
         run: str,
         params: Mapping[str, Any] | None = None,
-        metrics: Metrics = (),
+        metrics: # Without this, MLflow's interface opens on its pages for language models.
+KIND = {"mlflow.experimentKind": "custom_model_development"}
+Metrics = (),
         tags: Mapping[str, Any] | None = None,
     ) -> None:
         """One batch, with names and values as MLflow takes them. ``metrics`` holds names, values and steps."""

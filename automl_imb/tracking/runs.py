@@ -19,9 +19,11 @@ COMBINATION = ["selector", "sampler", "classifier", "tuner"]
 
 
 class ParentRun:
-    def __init__(self, uri: str) -> None:
+    def __init__(self, uri: str, started: float) -> None:
         self._client = Client(uri)
-        run = self._client.create_run(self._client.experiment, tags={"automl_imb.kind": "fit"}, run_name="searching")
+        run = self._client.create_run(
+            self._client.experiment, int(started * 1000), {"automl_imb.kind": "fit"}, "searching"
+        )
         self.id, self.is_local = run.info.run_id, is_on_this_disk(uri) and is_on_this_disk(run.info.artifact_uri)
         self._open: dict[str, str] = {}
         self._scored: set[int] = set()
@@ -44,14 +46,14 @@ class ParentRun:
         for name, row in (summary["estimate"] or {}).items():
             metrics |= {name if end == "mean" else f"{name}_{end}": value for end, value in row.items()}
         tags = {
-            "mlflow.runName": f"{data['target'] or 'fit'}, {data['rows']} rows, {summary['metric']}",
+            "mlflow.runName": f"{data['name']}, {summary['metric']}",
             **{f"data.{name}": value for name, value in data.items()},
             **{f"version.{name}": value for name, value in summary["versions"].items()},
             **{f"best.{name}": summary["best"][name] for name in COMBINATION[:3]},
         }
         client.log(self.id, summary["settings"], _once(metrics), tags)
         profile = json.dumps({"num_rows": data["rows"], "class_counts": data["class_counts"]})
-        dataset = Dataset(data["target"] or "table", data["fingerprint"], "code", '{"tags": {}}', profile=profile)
+        dataset = Dataset(data["name"], data["fingerprint"], "code", '{"tags": {}}', profile=profile)
         client.log_inputs(self.id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])])
 
         self.log_trials(board)

@@ -3,6 +3,7 @@
 import os
 import queue
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,7 +33,7 @@ class Tracker:
         self._problem = ""
         self._thread = threading.Thread(target=self._follow, daemon=True)
         self._boards: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._due = 0.0
+        self._due, self._started = 0.0, time.time()
 
     def start(self) -> float:
         """Open the run beside the search, since MLflow is slow to load. Return the time that logging will need."""
@@ -84,7 +85,7 @@ class Tracker:
         with self._guarded():
             from automl_imb.tracking.runs import ParentRun
 
-            self._run = ParentRun(self._uri)
+            self._run = ParentRun(self._uri, self._started)
             while (board := self._boards.get()) is not None:
                 self._run.log_trials(board)
 

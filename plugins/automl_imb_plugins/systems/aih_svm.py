@@ -59,6 +59,8 @@ class AIHSVMClassifier(ScoringClassifier):
         The surrogate's macro-F1, by C and gamma.
     """
 
+    gamma_: Any
+
     def __init__(
         self,
         variant: str = "full",

@@ -76,7 +76,7 @@ class AnnealedSVMClassifier(ScoringClassifier):
             svm = linear_svm(C=C_AXIS.value(point[0]))
             score = mean_score(folds, balanced_accuracy, lambda fold: svm.fit(fold.X, fold.y))  # noqa: B023
             points, scores = np.vstack([points, point]), np.append(scores, score)
-        self._trace = {
+        self._trace: dict[str, np.ndarray] = {
             "C": np.array([C_AXIS.value(at) for at in points[:, 0]]),
             "score": scores,
             "temperature": np.append(np.nan, tuner.temperatures(scores)),

@@ -12,14 +12,9 @@ from automl_imb_plugins.tuners.mlp_surrogate import MLPSurrogateTuner
 
 @hookimpl
 def automl_imb_tuners() -> list[TunerSpec]:
-    # A search gives each study few trials, so the model-based tuners start modelling sooner than they do by default.
+    # In the order in which examples/compare_tuners.py ranks them over short studies, which is how ties for a turn fall.
+    # Studies here are short, so the two that model the score start to do so sooner than by their own defaults.
     return [
-        TunerSpec(
-            "annealing",
-            AnnealingTuner,
-            starts=[Start({}, 16.6)],
-            description="Simulated annealing with geometric cooling",
-        ),
         TunerSpec(
             "tpe",
             partial(TPESampler, n_startup_trials=5),
@@ -31,6 +26,12 @@ def automl_imb_tuners() -> list[TunerSpec]:
             partial(MLPSurrogateTuner, n_initial=6, max_iter=60),
             starts=[Start({}, 16.7)],
             description="A small neural network predicts the score",
+        ),
+        TunerSpec(
+            "annealing",
+            AnnealingTuner,
+            starts=[Start({}, 16.6)],
+            description="Simulated annealing, cooled geometrically",
         ),
         TunerSpec(
             "grid",
