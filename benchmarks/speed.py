@@ -27,6 +27,7 @@ from sklearn.svm import SVC
 from automl_imb import AutoImbClassifier, Choice, load, read_table
 from automl_imb_plugins import ASWBoostClassifier, ASWBoostCV, RangeSampler, SlackReplicator
 from benchmarks.data import data_sets
+from benchmarks.timing import timed
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 ONLY = {"samplers": ["none"], "selectors": ["none"], "n_jobs": 1, "time_budget": None}
@@ -34,16 +35,6 @@ ONLY = {"samplers": ["none"], "selectors": ["none"], "n_jobs": 1, "time_budget":
 
 def table(rows, columns=20, share=0.1):
     return make_classification(rows, columns, n_informative=6, weights=[1 - share], flip_y=0.02, random_state=rows)
-
-
-def timed(work, at_least=1.0):
-    """The least time of as many calls as fit in a second, and the result."""
-    times = []
-    while sum(times) < at_least:
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return min(times), result
 
 
 def versus(what, ours, theirs):
@@ -168,8 +159,6 @@ def interfaces(folder):
         file, rows = Path(scratch, "model.zip"), Path(scratch, "rows.csv")
         many.to_csv(rows)
         for what, work in {
-            "predict one row": partial(model.predict, X[:1]),
-            "predict 100,000 rows": partial(model.predict, many),
             "save": partial(model.save, file),
             "load": partial(load, file),
             "report": partial(model.report, Path(scratch, "report.html")),

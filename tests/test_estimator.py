@@ -59,6 +59,12 @@ def test_a_row_predicts_the_same_alone_as_in_a_batch(fitted):
     np.testing.assert_allclose(alone, fitted.predict_proba(X), atol=1e-6)
 
 
+def test_a_large_batch_keeps_its_order(fitted):
+    X = payments(50, seed=2)[0]
+    rows = np.random.default_rng(0).integers(50, size=20_000)
+    np.testing.assert_allclose(fitted.predict_proba(X.iloc[rows]), fitted.predict_proba(X)[rows], atol=1e-6)
+
+
 def test_columns_are_found_by_name(fitted):
     X = payments(20, seed=2)[0]
     moved = X[X.columns[::-1]].assign(extra=1).rename(columns={"amount": " AMOUNT "})

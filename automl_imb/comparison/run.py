@@ -19,7 +19,7 @@ from automl_imb.data.schema import as_frame
 from automl_imb.data.splits import Splitter
 from automl_imb.errors import InputError, unknown
 from automl_imb.estimator import AutoImbClassifier
-from automl_imb.fitting.facts import code_digest, plain_settings
+from automl_imb.fitting.facts import code_digest, plain_settings, versions
 from automl_imb.fitting.settings import Settings
 from automl_imb.metrics.custom import as_objective
 from automl_imb.metrics.standard import LOSSES
@@ -128,7 +128,7 @@ def _checked(settings: Mapping[str, Any]) -> Settings:
 
 def _identity(settings: Settings, registry: Registry) -> str:
     specs: list[Spec] = [spec for each in settings.components(registry).specs.values() for spec in each]
-    return repr((sorted(plain_settings(settings).items()), code_digest(specs)))
+    return repr((sorted(plain_settings(settings).items()), [*map(code_digest, specs)], versions()["automl-imb"]))
 
 
 def _read(paths: Iterable[str | Path], target: str | None) -> dict[str, tuple[Any, Any]]:

@@ -62,7 +62,7 @@ class Process:
 
     def release(self) -> None:
         """Make it forget its job, and keep it for a later fit."""
-        self.send("job", None)
+        self.send("rest", None)
         if len(sys.modules) != self._modules:
             self._sources, self._modules = _user_sources() | self._sources, len(sys.modules)
         self._idle_since = time.monotonic()
@@ -101,6 +101,7 @@ def acquire(preload: str) -> Process:
             if process._owner == os.getpid():
                 with suppress(psutil.Error):
                     if process._reusable():
+                        process.send("wake", None)
                         return process
                 process.kill()
     return Process(preload)

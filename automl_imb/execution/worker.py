@@ -48,14 +48,14 @@ def serve(reading: int, writing: int, preload: str) -> None:
     import_module(preload)
     threadpool_limits(1)
     gc.freeze()
-    job = None
+    job, patience = None, None
     while True:
         try:
-            kind, content = inbox.get(timeout=None if job else IDLE_SECONDS)
+            kind, content = inbox.get(timeout=patience)
         except queue.Empty:
             os._exit(0)
-        if kind == "job":
-            job = content and _load(*content)
+        if kind != "task":  # "job"; "rest" until another fit; or "wake" for one.
+            job, patience = content and _load(*content), IDLE_SECONDS if kind == "rest" else None
             continue
         assert job is not None
         try:

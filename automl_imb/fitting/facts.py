@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ import pandas as pd
 from optuna.distributions import distribution_to_json
 
 from automl_imb.contract import Spec
+from automl_imb.evaluation.candidate import STAGES
 from automl_imb.fitting.settings import Settings
 from automl_imb.metrics.custom import Custom
 from automl_imb.model.fitted import pipeline_steps
@@ -130,15 +130,21 @@ def identity(problem: Problem, settings: Settings, fingerprint: str) -> dict[str
     }
 
 
-def code_digest(specs: Iterable[Spec]) -> str:
-    """Changes when a spec, or the source file of its builder, does."""
-    digest = hashlib.sha256(version("automl-imb").encode())
-    for spec in specs:
-        build = getattr(spec.build, "func", spec.build)
-        digest.update(re.sub(r" at 0x\w+", "", repr(spec)).encode())
-        with suppress(TypeError, OSError):  # Code typed into a console has no file.
-            digest.update(Path(inspect.getfile(build)).read_bytes())  # type: ignore[arg-type]
-    return digest.hexdigest()
+def code_digest(spec: Spec) -> str:
+    """Changes when a spec does, or the source behind it: its module's, or in a script the builder's own."""
+    build: Any = getattr(spec.build, "func", spec.build)
+    digest = hashlib.sha256(re.sub(r" at 0x\w+", "", repr(spec)).encode())
+    with suppress(TypeError, OSError):  # Code typed into a console has no source.
+        in_script = getattr(build, "__module__", None) == "__main__"
+        digest.update(inspect.getsource(build if in_script else inspect.getmodule(build)).encode())  # type: ignore[arg-type]
+    return digest.hexdigest()[:16]
+
+
+def foreign_code(problem: Problem, registry: Registry) -> dict[str, str]:
+    """A digest for each component from outside this package, whose author may edit it between two runs."""
+    own = {(each.spec.kind, each.spec.name) for each in registry.components if each.package == LIBRARIES[0]}
+    specs = (spec for kind in STAGES for spec in problem.components.specs[kind])
+    return {spec.name: code_digest(spec) for spec in specs if (spec.kind, spec.name) not in own}
 
 
 def _plain(value: Any) -> Any:

@@ -68,6 +68,7 @@ def fit_model(
         )
         fingerprint, described = data.fingerprint(), profile(data)
         with open_journal(params["run_dir"], facts.identity(problem, settings, fingerprint), notes) as journal:
+            journal.forget_changed(facts.foreign_code(problem, registry))
             search = NestedSearch(
                 replace(problem, after=min(on_start(), (settings.seconds or 0) / 3)), executor, journal, notes
             )

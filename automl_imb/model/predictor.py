@@ -1,17 +1,20 @@
 """From a table to calibrated probabilities."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
 
 from automl_imb.data.table import Table
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.finishing.calibration import Calibration
 from automl_imb.finishing.ensemble import blend
 
-BLOCK_ROWS = 20_000
+BLOCK_ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,12 @@ class Member:
 
 
 def predict_proba(members: list[Member], table: Table) -> np.ndarray:
-    blocks = (table[start : start + BLOCK_ROWS] for start in range(0, len(table), BLOCK_ROWS))
-    with config_context(assume_finite=True):
-        return np.concatenate([_predict(members, block) for block in blocks])
+    blocks = [table[start : start + BLOCK_ROWS] for start in range(0, len(table), BLOCK_ROWS)]
+    if len(blocks) == 1:
+        return _predict(members, table)
+    # The models' compiled code lets other threads run, so blocks go to all the cores.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(cpu_count()) as threads:
+        return np.concatenate(list(threads.map(partial(_predict, members), blocks)))
 
 
 def _predict(members: list[Member], table: Table) -> np.ndarray:

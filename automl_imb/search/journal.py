@@ -20,6 +20,7 @@ FORMAT = 1
 FILE = "trials.db"
 TABLES = """
 CREATE TABLE IF NOT EXISTS run (name TEXT PRIMARY KEY, value TEXT);
+CREATE TABLE IF NOT EXISTS code (component TEXT, digest TEXT, PRIMARY KEY (component));
 CREATE TABLE IF NOT EXISTS fits (candidate TEXT, split INTEGER, facts TEXT, data BLOB, PRIMARY KEY (candidate, split));
 CREATE TABLE IF NOT EXISTS trials (search INTEGER, candidate TEXT, facts TEXT, PRIMARY KEY (search, candidate));
 """
@@ -33,7 +34,7 @@ class Journal:
 
     def fits(self) -> dict[tuple[str, int], Fit]:
         found = {}
-        for candidate, split, facts, arrays in self._read("SELECT * FROM fits"):
+        for candidate, split, facts, arrays in self._query("SELECT * FROM fits"):
             seconds, before, after = json.loads(facts)
             stream = io.BytesIO(arrays)
             fit = Fit(np.load(stream), seconds, tuple(before), tuple(after))
@@ -41,9 +42,19 @@ class Journal:
         return found
 
     def trials(self, search: int) -> list[Trial]:
-        rows = self._read("SELECT facts FROM trials WHERE search = ? ORDER BY rowid", search)
+        rows = self._query("SELECT facts FROM trials WHERE search = ? ORDER BY rowid", search)
         facts = (json.loads(each) for (each,) in rows)
         return [Trial(Candidate(Recipe(*recipe), params, size), *rest) for recipe, params, size, *rest in facts]
+
+    def forget_changed(self, digests: Mapping[str, str]) -> None:
+        """Drop the fits of components whose code is not what it was."""
+        for name, digest in self._query("SELECT * FROM code"):
+            if digests.get(name, digest) != digest:
+                self._query("DELETE FROM fits WHERE instr(candidate, ?)", repr(name))
+                self._query("DELETE FROM code WHERE component = ?", name)
+                self._notes.append(f"The code of {name!r} has changed, so its trials were run again.")
+        for pair in digests.items():
+            self._write("code", *pair)
 
     def add_fit(self, key: tuple[str, int], fit: Fit) -> None:
         if self._database:
@@ -61,11 +72,12 @@ class Journal:
             facts = [candidate.recipe, dict(candidate.params), candidate.rows, trial.tuner, trial.origin]
             self._write("trials", search, candidate.key, json.dumps(facts))
 
-    def _read(self, query: str, *values: Any) -> list[Any]:
+    def _query(self, query: str, *values: Any) -> list[Any]:
         return self._database.execute(query, values).fetchall() if self._database else []
 
     def _write(self, table: str, *values: Any) -> None:
-        assert self._database is not None
+        if not self._database:
+            return
         try:
             self._database.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(values))})", values)
         except sqlite3.Error as error:

@@ -66,7 +66,7 @@ class Loop:
     def _out_of_time(self) -> bool:
         if self.budget.seconds is None:
             return False
-        if all(search.archive.complete for search in self.searches):
+        if all(search.archive.complete or (search in self._idle and not search.open) for search in self.searches):
             return self.budget.left <= 0
         # With no model yet, the time that workers took to start is made up for.
         return self.budget.elapsed > self.budget.seconds + max(self._waited, 0.05 * self.budget.seconds + 0.4)

@@ -48,9 +48,7 @@ class Client(MlflowClient):
         self,
         run: str,
         params: Mapping[str, Any] | None = None,
-        metrics: # Without this, MLflow's interface opens on its pages for language models.
-KIND = {"mlflow.experimentKind": "custom_model_development"}
-Metrics = (),
+        metrics: Metrics = (),
         tags: Mapping[str, Any] | None = None,
     ) -> None:
         """One batch, with names and values as MLflow takes them. ``metrics`` holds names, values and steps."""

@@ -35,7 +35,10 @@ def _keep_the_global_generator():
 def test_cached_equals_uncached():
     X, y = payments(200)
     cached, uncached = (evaluator(X.drop(columns="memo"), y, cache_bytes=size) for size in (1 << 30, 0))
-    points = {"rbf_svm": [{"C": 1}, {"C": 9}, {"gamma": 0.5, "view": "ranked"}], "aswboost": [{}, {"theta": 0.1}]}
+    points = {
+        "rbf_svm": [{"C": 1}, {"C": 9}, {"gamma": 0.5, "view": "ranked"}],
+        "aswboost": [{}, {"theta": 0.1}, {"n_estimators": 70}, {"n_estimators": 9}],
+    }
     samplers = [("none", {}), ("smote", {"sampler__ratio": 0.3}), ("smote", {"sampler__ratio": 1}), ("range", {})]
     for classifier, (sampler, more), split, rows in product(points, samplers, (0, 1), (None, 100)):
         for params in points[classifier]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn import ensemble
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -9,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from automl_imb import load
 from automl_imb.registry import discover
 from automl_imb_plugins import KernelMachineClassifier, MutualInfoSelector
-from automl_imb_plugins.classifiers import rbf_svm
+from automl_imb_plugins.classifiers import forests, rbf_svm
 from tests.support import blobs, payments, quick, several
 
 SPECS = [each.spec for each in discover().components if each.spec.kind != "tuner" and each.spec.build]
@@ -57,6 +58,15 @@ def test_rbf_svm_agrees_at_extreme_settings_and_with_repeated_rows(seed):
     X, C, gamma = X.round(seed % 3), 10 ** rng.uniform(-2, 2.5), 10 ** rng.uniform(-3, 1)
     expected = SVC(C=C, gamma=gamma, tol=1e-6).fit(X, y).decision_function(X)
     np.testing.assert_allclose(rbf_svm.RBFSVMClassifier(C, gamma).fit(X, y).decision_function(X), expected, atol=0.02)
+
+
+@pytest.mark.parametrize("name", ["ExtraTreesClassifier", "RandomForestClassifier"])
+def test_the_forests_are_scikit_learns(name):
+    X, y = several()
+    ours, theirs = (
+        getattr(each, name)(9, min_samples_leaf=3, random_state=0).fit(X, y, 1 + y) for each in (forests, ensemble)
+    )
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X))
 
 
 def test_the_kernel_machine_and_the_selector_find_the_feature_that_matters():

@@ -3,14 +3,16 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from automl_imb import InputError, load
+from automl_imb import ClassifierSpec, InputError, load
 from automl_imb.search import journal
 from tests.support import ROOT, blobs, quick, start
 
@@ -116,6 +118,17 @@ def test_changed_data_or_settings_are_refused(change, named):
         quick(run_dir="run", **change).fit(*blobs(gap=1.5 if change else 1.6))
 
 
+def test_a_plugin_that_was_edited_is_fitted_again():
+    def run(shrinkage):
+        spec = ClassifierSpec("mine", partial(LinearDiscriminantAnalysis, "lsqr", shrinkage))
+        model = quick(classifiers=[spec, "logistic"], max_trials=2, outer_cv=None, run_dir="run").fit(*blobs())
+        return model.leaderboard_.set_index("classifier")["log_loss"]
+
+    before, after = run(0.0), run(1.0)
+    assert before["mine"] != after["mine"]
+    assert before["logistic"] == after["logistic"]
+
+
 def test_the_stored_run_folder_still_resumes():
     shutil.copytree(ROOT / "tests" / "stored" / "run-format-1", "run")
     model = quick(run_dir="run", max_trials=3, outer_cv=None).fit(*blobs())
@@ -143,7 +156,7 @@ def test_a_full_disk_costs_the_journal_and_not_the_model(monkeypatch):
 
     def claim_and_fill(database, *rest):
         claim(database, *rest)
-        database.execute("PRAGMA max_page_count = 12")
+        database.execute("PRAGMA max_page_count = 14")
 
     with monkeypatch.context() as patch:
         patch.setattr(journal, "_claim", claim_and_fill)

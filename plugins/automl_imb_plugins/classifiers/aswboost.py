@@ -1,5 +1,6 @@
 """ASWBoost."""
 
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -70,10 +71,16 @@ class ASWBoostClassifier(ScoringClassifier):
         X, codes, weights = self._training_rows(X, y, sample_weight)
         sort = cache(("sorted", len(X)), lambda: _sorted(X)) if self.estimator is None else None
         models = []
-        for target in self._targets(codes):
+        for side, target in enumerate(self._targets(codes)):
             totals = np.bincount(target, weights) * 2 if self.balanced else np.full(2, weights.sum())
             signed = weights / np.where(target, totals[1], -totals[0])
-            models.append(self._boost_any(X, target, signed) if sort is None else self._boost_stumps(sort, signed))
+            if sort is None:
+                models.append(self._boost_any(X, target, signed))
+            else:
+                # A shorter run is the start of a longer one, so each goes on from where the last with its theta ended.
+                shared = cache if sample_weight is None else uncached
+                run = shared(("run", side, self.theta, self.balanced), partial(_Run, signed))
+                models.append(run.first(self.n_estimators, sort, float(self.theta)))
         self.estimators_, alphas, errors = (list(each) for each in zip(*models, strict=True))
         self.estimator_weights_, self.estimator_errors_ = (alphas, errors) if models[1:] else (alphas[0], errors[0])
         return self
@@ -93,13 +100,6 @@ class ASWBoostClassifier(ScoringClassifier):
             else:
                 score += sum(alpha * learner.predict(X) for alpha, learner in zip(alphas, learners, strict=True))
         return scores.T
-
-    def _boost_stumps(self, sort: tuple[np.ndarray, ...], signed: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
-        from automl_imb_plugins.classifiers.stumps import boost  # numba is slow to import.
-
-        rounds = np.empty((self.n_estimators, 6))
-        rounds = rounds[: boost(*sort, signed, float(self.theta), rounds)]
-        return rounds[:, :4], rounds[:, 4], rounds[:, 5]
 
     def _boost_any(self, X: np.ndarray, target: np.ndarray, signed: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
         from automl_imb_plugins.classifiers.stumps import vote_and_reweight
@@ -121,6 +121,23 @@ class ASWBoostClassifier(ScoringClassifier):
         from automl_imb_plugins.classifiers.stumps import is_last
 
         return is_last(error, alpha)
+
+
+class _Run:
+    """Boosting on stumps that can be continued."""
+
+    def __init__(self, signed: np.ndarray) -> None:
+        self.signed, self.rounds = signed, np.empty((0, 6))
+
+    def first(self, count: int, sort: tuple[np.ndarray, ...], theta: float) -> tuple[Any, np.ndarray, np.ndarray]:
+        """The stumps, alphas and errors of the first rounds."""
+        from automl_imb_plugins.classifiers.stumps import boost, is_last  # numba is slow to import.
+
+        done = len(self.rounds)
+        if done < count and not (done and is_last(self.rounds[-1, 5], self.rounds[-1, 4])):
+            more = np.empty((count - done, 6))
+            self.rounds = np.vstack([self.rounds, more[: boost(*sort, self.signed, theta, more)]])
+        return self.rounds[:count, :4], self.rounds[:count, 4], self.rounds[:count, 5]
 
 
 def _sorted(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -15,13 +15,13 @@ def lightgbm(data: DataSummary, **params: Any) -> Any:
 
 
 def random_forest(**params: Any) -> Any:
-    from sklearn.ensemble import RandomForestClassifier
+    from automl_imb_plugins.classifiers.forests import RandomForestClassifier
 
     return RandomForestClassifier(**{"n_estimators": 40, "criterion": "entropy"} | params)
 
 
 def extra_trees(**params: Any) -> Any:
-    from sklearn.ensemble import ExtraTreesClassifier
+    from automl_imb_plugins.classifiers.forests import ExtraTreesClassifier
 
     return ExtraTreesClassifier(**{"n_estimators": 40, "criterion": "entropy"} | params)
 

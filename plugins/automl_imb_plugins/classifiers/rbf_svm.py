@@ -34,7 +34,9 @@ class RBFSVMClassifier(ScoringClassifier):
         if not (self.C > 0 and self.gamma_ > 0):
             raise ValueError(f"C and gamma must be positive, not {self.C!r} and {self.gamma!r}.")
         self.centre_ = X.mean(axis=0)  # Distances between centred rows lose fewer digits.
-        X, targets = X - self.centre_, self._targets(codes)
+        # A repeated row is the same problem as one row with the sum of their weights.
+        first, which = cache(("distinct", len(X)), lambda: _distinct(X, codes))
+        X, targets, weights = X[first] - self.centre_, self._targets(codes[first]), np.bincount(which, weights)
         coefficients, self.intercept_ = np.zeros(targets.shape), np.zeros(len(targets))
         if len(X) <= KERNEL_ROWS:
             from automl_imb_plugins.classifiers.smo import solve  # numba is slow to import.
@@ -67,6 +69,12 @@ class RBFSVMClassifier(ScoringClassifier):
     def _kernel(self, distances: np.ndarray) -> np.ndarray:
         exponents = -self.gamma_ * distances
         return np.exp(exponents.clip(-60, 0, out=exponents), out=exponents)  # Smaller numbers are slow.
+
+
+def _distinct(X: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each set of equal rows, and for every row the number of its set."""
+    rows = np.ascontiguousarray(np.column_stack([X, codes]))
+    return np.unique(rows.view(f"V{rows.strides[0]}").ravel(), return_index=True, return_inverse=True)[1:]
 
 
 def compile_solver() -> None:

@@ -1,0 +1,49 @@
+"""Adds a model and a run folder of the current formats, if there are none. Those of earlier formats stay for good."""
+
+from pathlib import Path
+from unittest.mock import patch
+
+from automl_imb import Choice, Cost, read_table
+from automl_imb.model import file
+from automl_imb.registry import discover
+from automl_imb.search import journal
+from automl_imb.search.archive import Archive
+from tests.support import blobs, payments, quick
+
+HERE = Path(__file__).parent
+SMALL = {"n_estimators": 3, "n_components": 20, "units": 4, "rounds": 1, "balance": 0.5}
+VIEWS = {"logistic": "ranked", "mlp": "whitened", "extra_trees": "projected"}
+
+
+def everyone(archive):
+    return [(1 / len(archive.complete), trial) for trial in archive.complete]
+
+
+def make_model(folder):
+    specs = [each.spec for each in discover().components if each.spec.kind == "classifier"]
+    spaces = {spec.name: {key: Choice([SMALL[key]]) for key in SMALL if key in spec.space} for spec in specs}
+    for name, view in VIEWS.items():
+        spaces[name]["view"] = Choice([view])
+    settings = {
+        "classifiers": list(spaces),
+        "spaces": spaces,
+        "max_trials": len(specs) + 8,
+        "outer_cv": 2,
+        "inner_cv": 2,
+    }
+    model = quick(Cost(50, "amount"), **settings, selectors=None)
+    with patch.object(Archive, "members", everyone):
+        model.fit(*payments(120))
+    assert {each["classifier"] for each in model.summary()["recipes"]} == set(spaces)
+    folder.mkdir()
+    model.save(folder / "model.zip")
+    payments(25, seed=1)[0].to_csv(folder / "rows.csv", index=False)
+    model.predict_frame(read_table(folder / "rows.csv")).to_csv(folder / "predictions.csv", index=False)
+
+
+if __name__ == "__main__":
+    if not (folder := HERE / f"model-format-{file.FORMAT}").exists():
+        make_model(folder)
+    if not (folder := HERE / f"run-format-{journal.FORMAT}").exists():
+        quick(run_dir=folder, max_trials=3, outer_cv=None).fit(*blobs())
+        (folder / ".trials.lock").unlink(missing_ok=True)
