@@ -15,7 +15,7 @@ from automl_imb.data.plan import make_plan
 from automl_imb.evaluation.candidate import Candidate, Recipe, Task
 from automl_imb.evaluation.evaluator import Evaluator
 from automl_imb.finishing.calibration import calibrate
-from automl_imb.finishing.ensemble import blend, ensemble_weights
+from automl_imb.finishing.ensemble import blend, ensemble_weights, prior_weight
 from automl_imb.metrics import standard
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.registry import discover
@@ -72,7 +72,13 @@ class Case:
     def scores(self, chosen: list[int]) -> list[float]:
         """Average precision, balanced accuracy and the share of log loss saved, for the ensemble of these."""
         y, weights = self.stored["y"], self.stored["w"]
-        proba = blend(zip(ensemble_weights(self.inner[chosen], y, weights), self.tests[chosen], strict=True))
+        proba = blend(
+            zip(
+                ensemble_weights(self.inner[chosen], y, weights, prior_weight(range(len(chosen)))),
+                self.tests[chosen],
+                strict=True,
+            )
+        )
         known, prior = Predictions(self.stored["test_y"], proba, self.stored["test_w"], 1), np.bincount(y, weights)
         outcome, prior = standard.Outcome.of(known, (proba / prior).argmax(axis=1)), prior / prior.sum()
         precision, accuracy, loss = (
@@ -81,14 +87,14 @@ class Case:
         return [precision, accuracy, 1 + loss / (prior @ np.log(prior))]
 
 
-def order(cases: list[Case], known: dict[tuple[int, frozenset[int]], float]) -> list[int]:
+def order(cases: list[Case], known: dict[tuple[int, tuple[int, ...]], float]) -> list[int]:
     """Greedily add the candidate with the largest gain for its time."""
 
     def value(chosen: list[int]) -> float:
         for case in cases:
-            if (key := (id(case), frozenset(chosen))) not in known:
+            if (key := (id(case), tuple(chosen))) not in known:
                 known[key] = np.dot(case.scores(chosen), [1, 0.5, 1])
-        return float(np.mean([known[id(case), frozenset(chosen)] for case in cases]))
+        return float(np.mean([known[id(case), tuple(chosen)] for case in cases]))
 
     cost = 0.25 + np.mean([case.stored["seconds"] for case in cases], axis=0)
     chosen = [max(range(len(POOL)), key=lambda at: value([at]) - 0.05 * cost[at])]

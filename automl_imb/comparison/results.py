@@ -5,7 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from automl_imb.compare import statistics
+from automl_imb.comparison import statistics
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Weights for an average of calibrated candidates."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -8,16 +9,17 @@ from scipy.optimize import minimize
 from automl_imb.finishing.calibration import log_softmax
 
 MOST_MEMBERS = 12
-# The pull toward equal weights, in units of summed log loss: strong against 15 positives, slight against 1,500.
+# The pull toward the prior weights, in units of summed log loss: strong against 15 positives, slight against 1,500.
 SHRINKAGE = 25.0
+PRIOR_OFFSET = 8
 LEAST_WEIGHT = 0.03
 
 
-def ensemble_weights(log_probas: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def ensemble_weights(log_probas: np.ndarray, y: np.ndarray, weights: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """A weight for each candidate, given their out-of-fold log probabilities by candidate, class and row.
 
-    They come from a non-negative ridge regression of the label on the candidates' log odds. All but the largest few
-    are then set to zero.
+    They come from a non-negative ridge regression of the label on the candidates' log odds, which pulls toward
+    ``prior``. All but the largest few are then set to zero.
     """
     members, classes, rows = log_probas.shape
     if members == 1:
@@ -26,17 +28,17 @@ def ensemble_weights(log_probas: np.ndarray, y: np.ndarray, weights: np.ndarray)
     # Centring parts the weights from the intercepts, which speeds the solver.
     centred = log_probas - log_probas.mean(axis=1, keepdims=True)
     means = centred.mean(axis=2, keepdims=True)
-    flat, equal = (centred - means).reshape(members, -1), np.full(members, 1 / members)
+    flat, prior = (centred - means).reshape(members, -1), prior / prior.sum()
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         shares, intercepts = point[:members], point[members:, None]
         log_proba = log_softmax((shares.astype(flat.dtype) @ flat).reshape(classes, rows) + intercepts)
-        residual, pull = np.exp(log_proba) * weights - targets, shares - equal
+        residual, pull = np.exp(log_proba) * weights - targets, shares - prior
         gradient = flat @ residual.ravel().astype(flat.dtype) + 2 * SHRINKAGE * pull
         return SHRINKAGE * pull @ pull - np.vdot(targets, log_proba), np.append(gradient, residual.sum(axis=1))
 
     bounds = [(0, None)] * members + [(None, None)] * classes
-    start = np.append(equal, means.mean(axis=0))
+    start = np.append(prior, means.mean(axis=0))
     found = minimize(
         objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 30, "ftol": 1e-6}
     )
@@ -44,6 +46,11 @@ def ensemble_weights(log_probas: np.ndarray, y: np.ndarray, weights: np.ndarray)
     shares[np.argsort(-shares, kind="stable")[MOST_MEMBERS:]] = 0
     shares[shares < LEAST_WEIGHT * shares.sum()] = 0
     return shares / shares.sum()
+
+
+def prior_weight(position: Any) -> Any:
+    """By a candidate's place in the order of trial. The early ones are known to be good; a late one may be lucky."""
+    return 1 / (PRIOR_OFFSET + np.asarray(position))
 
 
 def blend(members: Iterable[tuple[float, np.ndarray]]) -> np.ndarray:

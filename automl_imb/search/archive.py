@@ -11,7 +11,7 @@ from automl_imb.data.plan import Fold
 from automl_imb.evaluation.candidate import Candidate, Fit
 from automl_imb.execution.base import Failure
 from automl_imb.finishing.calibration import Calibration, calibrate
-from automl_imb.finishing.ensemble import blend, ensemble_weights
+from automl_imb.finishing.ensemble import blend, ensemble_weights, prior_weight
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.metrics.thresholds import fixed_rule
@@ -93,7 +93,7 @@ class Archive:
 
     def shortlist(self) -> list[Trial]:
         chosen, alike = [], Counter[Any]()
-        for trial in sorted(self.complete, key=lambda each: each.loss):
+        for trial in sorted(self.complete, key=lambda each: each.loss - 2 * np.log(prior_weight(each.number))):
             kind = trial.candidate.recipe.classifier, trial.candidate.params.get("view")
             alike[kind] += 1
             if alike[kind] <= SHORTLIST_ALIKE:
@@ -107,7 +107,11 @@ class Archive:
             return [(1.0, self.best())]
         if self._members is None:
             trials = self.shortlist()
-            weights = ensemble_weights(np.array([each.log_proba for each in trials]), self.known.y, self.known.weights)
+            outputs, prior = (
+                np.array([each.log_proba for each in trials]),
+                prior_weight([each.number for each in trials]),
+            )
+            weights = ensemble_weights(outputs, self.known.y, self.known.weights, prior)
             pairs = [(float(weight), trial) for weight, trial in zip(weights, trials, strict=True) if weight]
             self._members = sorted(pairs, key=lambda pair: -pair[0])
         return self._members

@@ -52,7 +52,7 @@ class Pacing:
         workers += min(self.importance_seconds(likely[:1] * (searches - 1)), IMPORTANCE_SHARE * budget.seconds)
         cells = len(final.rows) * len(problem.data.classes)
         driver = searches * (0.01 + 1.5e-6 * cells) + (0.03 + 7e-6 * cells) * (searches > 1)
-        return workers + driver + 0.14 + 0.028 * budget.seconds + problem.after
+        return workers + driver + 0.16 + 0.032 * budget.seconds + problem.after
 
     def importance_seconds(self, trials: list[Trial]) -> float:
         rows = min(PERMUTED_ROWS, len(self.problem.data.y) * len(self.problem.data.schema.columns) / 5)

@@ -36,7 +36,9 @@ def test_constant_or_reversed_scores_give_the_prior(scores):
 def weights_for(rows, noises, seed):
     X, y = blobs(rows, 0.1, 2, len(noises) + 1, seed)
     odds = 2 * (X[:, 0] + X[:, 1:].T * np.array(noises)[:, None]) - 4.2
-    return ensemble_weights(np.stack([log_expit(-odds), log_expit(odds)], axis=1), y, np.ones(rows))
+    return ensemble_weights(
+        np.stack([log_expit(-odds), log_expit(odds)], axis=1), y, np.ones(rows), np.ones(len(noises))
+    )
 
 
 def test_many_positives_pick_the_best_member_and_fifteen_spread_over_equals():

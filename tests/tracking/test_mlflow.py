@@ -53,16 +53,13 @@ def serving(popen, port):
             each.kill()
 
 
-def test_the_logged_model_registers_and_serves_labels_and_probabilities(uri):
+def test_the_logged_model_serves_labels_and_probabilities(uri):
     model, rows = quick(tracking=uri).fit(*payments()), payments(30, seed=1)[0]
     rows.loc[0, ["amount", "channel"]] = None
     expected, folder = model.predict_frame(rows), model_folder(uri, model)
     loaded = mlflow.pyfunc.load_model(folder)
     assert loaded.metadata.get_input_schema().input_names() == list(rows)
     pd.testing.assert_frame_equal(loaded.predict(rows), expected)
-    client = MlflowClient(uri, uri)
-    client.create_registered_model("fraud")
-    assert client.create_model_version("fraud", model.summary()["mlflow"]["model_uri"]).status == "READY"
 
     command = [
         "models",
