@@ -43,12 +43,8 @@ for (name, (X, y)), (before, after, roc) in zip(tables.items(), figure.subplots(
         axes.set(title=f"{name}: {title} range sampling", xlabel="PC 1", ylabel="PC 2")
     before.legend(frameon=False)
 figure.savefig(args.out / "range-sampling.png")
-print(
-    pd.DataFrame(rows)
-    .pivot_table(index="data", columns="method", margins=True, margins_name="mean")
-    .round(3)
-    .to_string()
-)
+table = pd.DataFrame(rows).pivot_table(index="data", columns="method")
+print(pd.concat([table, table.mean().to_frame("mean").T]).round(3).to_string())
 
 figure = Figure(figsize=(9, 3), layout="constrained")
 for axes, schedule in zip(figure.subplots(1, 2, sharey=True), ("conventional", "improved"), strict=True):

@@ -92,10 +92,15 @@ class Splitter:
                 fault = "trains on rows later than those it tests"
             if fault:
                 raise InputError(f"Fold {number} of {role} {fault}. Correct it, or pass a number of folds.")
-            if self.data.groups is not None:  # The user's folds know nothing of copies, so those leave training.
-                train = train[~np.isin(self.data.groups[train], self.data.groups[held])]
-            if not self._trains_every_class(train):
-                raise InputError(f"Fold {number} of {role} has only copies of its test rows to learn some class from.")
+            if (joined := self.data.groups) is not None:
+                # The user's folds know nothing of copies, so those stay on the side of the first of them.
+                rows = np.union1d(train, held)
+                tested = joined[np.intersect1d(rows[np.unique(joined[rows], return_index=True)[1]], held)]
+                train, held = train[~np.isin(joined[train], tested)], held[np.isin(joined[held], tested)]
+            if not len(held) or not self._trains_every_class(train):
+                raise InputError(
+                    f"Fold {number} of {role} has too few rows that are not copies. Pass a number of folds."
+                )
             sound.append((np.sort(train), np.sort(held)))
         if not folds:
             raise InputError(f"{role} gives no folds.")

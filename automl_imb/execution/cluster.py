@@ -55,7 +55,7 @@ class Cluster:
         future.add_done_callback(self._done.put)
 
     def collect(self, timeout: float) -> list[tuple[Any, Any]]:
-        ended = []
+        ended: list[tuple[Any, Any]] = []
         with suppress(queue.Empty):
             while future := self._done.get(timeout=0 if ended else max(timeout, 0)):
                 if future in self._futures:

@@ -72,7 +72,7 @@ def search_facts(problem: Problem, finished: Finished, registry: Registry) -> di
     if finished.importances is not None:
         by_fold = pd.DataFrame(finished.importances, columns=[column.name for column in schema.columns])
         importance = by_fold.dropna().agg(["mean", "min", "max"]).dropna(axis=1).to_dict("list")
-    spaces = {"+".join(recipe): allocator.catalogue.space(recipe).items() for recipe in allocator.by_recipe}
+    spaces = {"+".join(recipe): allocator.catalogue.space(recipe).items() for recipe in allocator.ledger.by_recipe}
     return {
         "metric": problem.objective.name,
         "higher_is_better": problem.objective.sign > 0,

@@ -19,6 +19,7 @@ from automl_imb.search.budget import Budget
 from automl_imb.search.dispatcher import Dispatcher
 from automl_imb.search.finish import Finisher, Shipped
 from automl_imb.search.journal import Journal
+from automl_imb.search.ledger import Ledger
 from automl_imb.search.loop import Loop, Progress
 from automl_imb.search.pacing import Pacing
 from automl_imb.search.problem import Problem
@@ -70,7 +71,7 @@ class NestedSearch:
             notes.append("The search was interrupted; this is the best model that it had found.")
         elif final.allocator.converged:
             notes.append("The search stopped early: further trials could not be told from noise.")
-        retired = final.allocator.retirement.causes.items()
+        retired = final.allocator.ledger.retirement.causes.items()
         notes.extend(f"Retired the {kind} {name!r}: {cause}." for (kind, name), cause in retired)
         if not all(search.archive.complete for search in outer):
             needed = "" if loop.interrupted else self.pacing.time_needed(final)
@@ -92,15 +93,11 @@ class NestedSearch:
 
     def _search(self, problem: Problem, scope: Scope, earlier: list[Trial]) -> Search:
         catalogue, known = problem.catalogue(scope), problem.known(np.sort(rows_of(scope.repeats[0])))
-        allocator = Allocator(
-            catalogue,
-            Archive(known, problem.objective, problem.threshold, problem.single),
-            problem.seed,
-            self.budget.opening_fit_seconds,
-            1 if problem.threshold == "native" else len(scope.repeats),
-            not problem.max_trials,
-            self.pacing.affords,
+        ledger = Ledger(
+            catalogue, Archive(known, problem.objective, problem.threshold, problem.single), self.pacing.affords
         )
+        repeats = 1 if problem.threshold == "native" else len(scope.repeats)
+        allocator = Allocator(ledger, problem.seed, self.budget.opening_fit_seconds, repeats, not problem.max_trials)
         first = scope.repeats[0][0].split
         begun = [each for each in earlier if (each.candidate.key, first) in self.dispatcher.results]
         usable = [each for each in begun if catalogue.holds(each.candidate.recipe)]

@@ -55,7 +55,7 @@ class Search:
         if trial.number < 0:
             rival, trial.number = self._rival(trial), len(trials)
             trials.append(trial)
-            self.allocator.register(trial)
+            self.allocator.ledger.register(trial)
         self.open.append(Work(trial, self.scope.repeats[trial.repeats], rival))
         self.asked += 1
         return self.open[-1]
@@ -79,7 +79,7 @@ class Search:
             if trial.fits[0].native is not None:
                 trial.native = self._gathered(work.folds, work.fits, "native")
             self.archive.add_scores(trial, scores.reshape(len(self.rows), trial.repeats, -1).mean(axis=1))
-        self.allocator.retirement.record(trial)
+        self.allocator.ledger.retirement.record(trial)
 
     def close(self) -> None:
         """Record what has finished. A trial that lacks folds cannot win."""

@@ -44,6 +44,10 @@ def test_aih_svm_shows_each_stage():
     assert balanced_accuracy_score(y, model.predict(X)) > 0.85
 
 
+def test_aih_svm_keeps_every_feature_when_the_plain_svm_finds_no_positive():
+    assert len(AIHSVMClassifier("baseline", random_state=0).fit(*blobs(share=0.05, gap=0.3)).features_) == 4
+
+
 def test_the_ablations_leave_out_their_stages():
     X, y = blobs(gap=2)
     scaled = StandardScaler().fit_transform(X)

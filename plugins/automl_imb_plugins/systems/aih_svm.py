@@ -31,7 +31,8 @@ class AIHSVMClassifier(ScoringClassifier):
 
     From "An Adaptive Imbalance-Aware Hybrid SVM Framework for Classification of Imbalanced Datasets" (ECSA-13, 2026).
     `SlackReplicator` and `MLPSurrogateTuner` list the choices made where it is silent. Also beyond the paper: missing
-    values take the median; selection and tuning use at most 2,000 rows and try at most 30 numbers of features.
+    values take the median; selection and tuning use at most 2,000 rows and try at most 30 numbers of features; and
+    if no subset beats always answering the common class, all features are kept rather than one.
 
     Parameters
     ----------
@@ -128,6 +129,9 @@ class AIHSVMClassifier(ScoringClassifier):
         if len(sizes) > MOST_SIZES:
             sizes = np.unique(np.geomspace(1, len(ranked), MOST_SIZES).round().astype(int))
         scores = np.array([_score(make_folds(X[:, ranked[:size]], y, self.cv, seed), 1.0, "scale") for size in sizes])
+        counts = np.bincount(y)
+        if scores.max() <= macro_f1(np.outer(counts, np.arange(len(counts)) == counts.argmax())) + 0.005:
+            return ranked
         return ranked[: sizes[np.argmax(scores >= scores.max() - 1e-12)]]
 
     def _tune(self, X: np.ndarray, y: np.ndarray, seed: int) -> tuple[float, Any]:

@@ -1,11 +1,13 @@
 """Range sampling with an annealed linear SVM."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from optuna.distributions import FloatDistribution
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils import check_random_state
 
@@ -74,13 +76,14 @@ class AnnealedSVMClassifier(ScoringClassifier):
         while len(scores) <= self.n_steps:
             point: Any = tuner.propose(History([C_AXIS], points, scores, points), rng)
             svm = linear_svm(C=C_AXIS.value(point[0]))
-            score = mean_score(folds, balanced_accuracy, lambda fold: svm.fit(fold.X, fold.y))  # noqa: B023
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # The score tells.
+                score = mean_score(folds, balanced_accuracy, lambda fold: svm.fit(fold.X, fold.y))  # noqa: B023
             points, scores = np.vstack([points, point]), np.append(scores, score)
         self._trace: dict[str, np.ndarray] = {
             "C": np.array([C_AXIS.value(at) for at in points[:, 0]]),
             "score": scores,
             "temperature": np.append(np.nan, tuner.temperatures(scores)),
-            "accepted": tuner.walk(scores) == np.arange(len(scores)),
+            "accepted": np.equal(tuner.walk(scores), np.arange(len(scores))),
         }
         self.C_ = float(self._trace["C"][scores.argmax()])
         self.svm_ = linear_svm(C=self.C_).fit(*sampler.fit_resample(X, y))
