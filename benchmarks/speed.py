@@ -168,7 +168,21 @@ def interfaces(folder):
             print(f"churn, {what}: {timed(work)[0]:.3g} s")
 
 
-BENCHMARKS = [aswboost, protocol, svm_grid, samplers_grid, nesting, bookkeeping, samplers, interfaces]
+def cluster(folder):
+    from distributed import Client
+
+    with Client(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as client:
+        for executor in (None, client.scheduler.address):
+            model = AutoImbClassifier(**ONLY, classifiers=["logistic"], max_trials=15, executor=executor)
+            model.fit(*table(300))
+            own = time.process_time()
+            fits = model.fit(*table(1000)).model_.record.facts["fits"]
+            print(
+                f"Driver, {'Dask' if executor else 'local'}: {1000 * (time.process_time() - own) / fits:.1f} ms a task"
+            )
+
+
+BENCHMARKS = [aswboost, protocol, svm_grid, samplers_grid, nesting, bookkeeping, samplers, interfaces, cluster]
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

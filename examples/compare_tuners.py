@@ -49,5 +49,8 @@ print(curves.query("evaluations in (5, 10, 15, 25)").round(2).to_string())
 
 figure = Figure(figsize=(9, 3.2), layout="constrained")
 for axes, classifier in zip(figure.subplots(1, 2, sharey=True), SPACES, strict=True):
-    curves.loc[classifier].plot(ax=axes, title=classifier, xlabel="Evaluations", ylabel="Share of the way to the best")
+    curves.loc[classifier].plot(
+        ax=axes, title=classifier, xlabel="Evaluations", ylabel="Share of the way to the best", legend=False
+    )
+axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
 figure.savefig(args.out / "tuners.png")

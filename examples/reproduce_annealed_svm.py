@@ -41,7 +41,7 @@ for (name, (X, y)), (before, after, roc) in zip(tables.items(), figure.subplots(
         for label, members in (("common", ~rare), ("rare", rare)):
             axes.scatter(*plane.transform(points[members]).T, s=5, label=label)
         axes.set(title=f"{name}: {title} range sampling", xlabel="PC 1", ylabel="PC 2")
-    before.legend(frameon=False)
+    before.legend(markerscale=3, fontsize=8)
 figure.savefig(args.out / "range-sampling.png")
 table = pd.DataFrame(rows).pivot_table(index="data", columns="method")
 print(pd.concat([table, table.mean().to_frame("mean").T]).round(3).to_string())

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
-from sklearn.metrics import balanced_accuracy_score, recall_score
+from sklearn.datasets import make_classification
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -79,9 +81,11 @@ def test_the_papers_protocol_is_a_grid_search():
 
 
 @pytest.mark.parametrize("method", ["smote", "undersample", "cost"])
-def test_the_balanced_boosters_run_every_round_and_find_more_positives_than_one_stump(method):
-    model = BalancedBoostClassifier(method, random_state=0).fit(*blobs(600, 0.08))
+def test_the_baselines_do_not_stall_and_rank_about_as_well_as_adaboost(method):
+    X, y = make_classification(3000, 20, n_informative=12, weights=[0.9], class_sep=1.5, random_state=0)
+    model, plain = BalancedBoostClassifier(method, random_state=0), AdaBoostClassifier()
+    found, expected = (
+        roc_auc_score(y[800:], each.fit(X[:800], y[:800]).decision_function(X[800:])) for each in (model, plain)
+    )
     assert len(model.model_.estimator_weights_) == 50
-    X, y = blobs(4000, 0.08, seed=1)
-    stump = ASWBoostClassifier(n_estimators=1, balanced=False).fit(*blobs(600, 0.08))
-    assert recall_score(y, model.predict(X)) > recall_score(y, stump.predict(X))
+    assert found > expected - 0.07

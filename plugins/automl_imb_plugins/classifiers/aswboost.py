@@ -102,7 +102,7 @@ class ASWBoostClassifier(ScoringClassifier):
         return scores.T
 
     def _boost_any(self, X: np.ndarray, target: np.ndarray, signed: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
-        from automl_imb_plugins.classifiers.stumps import vote_and_reweight
+        from automl_imb_plugins.classifiers.stumps import is_last, vote_and_reweight
 
         sides, rng = np.where(target, 1, -1), check_random_state(self.random_state)
         learners, rounds = [], []
@@ -112,15 +112,10 @@ class ASWBoostClassifier(ScoringClassifier):
             # A mean weight of 1 keeps a regularised learner's penalty as its user set it.
             learners.append(learner.set_params(**seeds).fit(X, sides, sample_weight=np.abs(signed) * len(signed)))
             rounds.append(vote_and_reweight(signed, learner.predict(X) != sides, float(self.theta)))
-            if self._is_last(*rounds[-1]):
+            if is_last(*rounds[-1]):
                 break
         errors, alphas = np.array(rounds).T
         return learners, alphas, errors
-
-    def _is_last(self, error: float, alpha: float) -> bool:
-        from automl_imb_plugins.classifiers.stumps import is_last
-
-        return is_last(error, alpha)
 
 
 class _Run:

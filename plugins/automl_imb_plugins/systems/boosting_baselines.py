@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from automl_imb_plugins.classifiers.aswboost import ASWBoostClassifier
 from automl_imb_plugins.classifiers.base import LogOddsClassifier
 
+USELESS = 0.47
 METHODS = ("smote", "undersample", "cost")
 
 
@@ -20,17 +21,20 @@ class BalancedStump(BaseEstimator):
         self.method, self.random_state = method, random_state
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray) -> "BalancedStump":
-        _, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-        if self.method == "cost":
-            sample_weight = sample_weight * np.sqrt(counts.max() / counts)[codes]
-        elif self.method == "undersample":
+        if self.method == "undersample":
             sampler = RandomUnderSampler(random_state=self.random_state)
-            X, y = sampler.fit_resample(X, y)
-            sample_weight = sample_weight[sampler.sample_indices_]
-        elif counts.min() > 1:
-            X, y = SMOTE(k_neighbors=min(5, counts.min() - 1), random_state=self.random_state).fit_resample(X, y)
-            sample_weight = np.append(sample_weight, np.full(len(y) - len(codes), sample_weight.mean()))
-        self.stump_ = ASWBoostClassifier(n_estimators=1, balanced=False).fit(X, y, sample_weight).estimators_[0][0]
+            rows, sides = sampler.fit_resample(X, y)
+            weights = sample_weight[sampler.sample_indices_]
+        elif (rarest := np.bincount(y > 0).min()) > 1:
+            rows, sides = SMOTE(k_neighbors=min(5, rarest - 1), random_state=self.random_state).fit_resample(X, y)
+            weights = np.append(sample_weight, np.full(len(sides) - len(y), sample_weight.mean()))
+        else:
+            rows, sides, weights = X, y, sample_weight
+        stump = ASWBoostClassifier(n_estimators=1, balanced=False)
+        self.stump_ = stump.fit(rows, sides, weights).estimators_[0][0]
+        # A stump at chance leaves the weights as they are, and every later round would choose it again.
+        if np.average(self.predict(X) != y, weights=sample_weight) > USELESS:
+            self.stump_ = stump.fit(X, y, sample_weight).estimators_[0][0]
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
@@ -38,23 +42,17 @@ class BalancedStump(BaseEstimator):
         return np.where(X[:, int(column)] <= threshold, left, right)
 
 
-class _EveryRound(ASWBoostClassifier):
-    """A learner fitted on other rows may do worse than chance on the real ones. Its vote is then negative."""
-
-    def _is_last(self, error: float, alpha: float) -> bool:
-        return False
-
-
 class BalancedBoostClassifier(LogOddsClassifier):
-    """AdaBoost whose stumps see rebalanced rows, while errors are counted on the real ones.
+    """AdaBoost that favours the rare class, while errors are counted on the real rows.
 
-    Unlike imbalanced-learn's ``RUSBoostClassifier``, it does not stop at the first stump that is worse than chance.
+    Unlike imbalanced-learn's ``RUSBoostClassifier``, it does not stop at the first stump that is no better than chance
+    on the real rows: that round uses the real rows instead.
 
     Parameters
     ----------
     method : {"smote", "undersample", "cost"}, default="smote"
         SMOTEBoost, whose new rows take the mean weight; RUSBoost; or cost-sensitive AdaBoost, for which the paper gives
-        no formula: here a rare row counts for the square root of the imbalance ratio when a stump is chosen.
+        no formula: here a rare row starts with the square root of the imbalance ratio.
     n_estimators : int, default=50
     random_state : int or RandomState, optional
     """
@@ -66,9 +64,13 @@ class BalancedBoostClassifier(LogOddsClassifier):
         if self.method not in METHODS:
             raise ValueError(f"method must be one of {METHODS}, not {self.method!r}.")
         X, y, _ = self._training_rows(X, y, None)
-        self.model_ = _EveryRound(0.0, self.n_estimators, False, BalancedStump(self.method), self.random_state).fit(
-            X, y
-        )
+        if self.method == "cost":
+            self.model_ = ASWBoostClassifier(0.0, self.n_estimators, False).fit(X, y, np.bincount(y)[y] ** -0.5)
+        else:
+            self.model_ = ASWBoostClassifier(
+                0.0, self.n_estimators, False, BalancedStump(self.method), self.random_state
+            )
+            self.model_.fit(X, y)
         return self
 
     def _scores(self, X: np.ndarray) -> np.ndarray:

@@ -20,9 +20,9 @@ def build(module: str, name: str, **params: Any) -> Any:
 def automl_imb_classifiers() -> list[ClassifierSpec]:
     system = partial(ClassifierSpec, view="encoded", default=False, unsuitable=too_few_rows)
     booster = partial(ClassifierSpec, view="encoded", default=False, warm_up=compile_stumps)
-    trusted = [f"{BASELINES}._EveryRound", f"{BASELINES}.BalancedStump"]
+    trusted: Any = [ASWBoostClassifier, f"{BASELINES}.BalancedStump"]
     balanced = {
-        "cost_adaboost": ("cost", "AdaBoost that weights rare rows when it chooses a stump"),
+        "cost_adaboost": ("cost", "AdaBoost that starts with heavier rare rows"),
         "smoteboost": ("smote", "AdaBoost with SMOTE in each round"),
         "rusboost": ("undersample", "AdaBoost with random undersampling in each round"),
     }
