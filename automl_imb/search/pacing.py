@@ -7,7 +7,8 @@ from automl_imb.search.dispatcher import Dispatcher
 from automl_imb.search.problem import Problem
 from automl_imb.search.search import Search
 
-WARM_UP_SECONDS = 0.6
+WARM_UP_SECONDS = 0.8
+FIRST_CANDIDATES = 10
 # The most of the budget that is kept for the columns' importance. If that is too little, the report goes without.
 IMPORTANCE_SHARE = 0.08
 
@@ -15,7 +16,7 @@ IMPORTANCE_SHARE = 0.08
 class Pacing:
     def __init__(self, problem: Problem, dispatcher: Dispatcher) -> None:
         self.problem, self.dispatcher, self.budget = problem, dispatcher, dispatcher.budget
-        self._warming = {spec.name for spec in problem.components.specs["classifier"] if spec.warm_up}
+        self._warming = {spec.name for specs in problem.components.specs.values() for spec in specs if spec.warm_up}
         self._short = False
 
     def affords(self, trial: Trial) -> bool:
@@ -27,11 +28,8 @@ class Pacing:
         fit = budget.expected(candidate)
         seconds = (max(budget.fits - shared, 0) * fit + dispatcher.backlog) / budget.workers + fit / 2
         # Near the end, loading another library would take longer than the small fit that still seems affordable.
-        if (
-            self._short
-            and candidate.recipe.classifier in self._warming
-            and not budget.knows(candidate.recipe.classifier)
-        ):
+        late = self._short or len(dispatcher.requested) > FIRST_CANDIDATES
+        if late and any(name in self._warming and not budget.knows(name) for name in candidate.recipe):
             seconds += WARM_UP_SECONDS
         self._short |= seconds >= budget.left
         return seconds < budget.left
