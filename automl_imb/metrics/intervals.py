@@ -18,6 +18,8 @@ DRAWS_AT_ONCE_CELLS = 4_000_000
 UNSEEN_ERROR = 0.25
 # Reweighting rows shows the luck of the test rows only. Over folds there is also the luck of the training rows.
 FOLD_STRETCH = 1.2
+# The ranking metrics also carry the doubt over how to combine folds.
+RANKING_STRETCH = {"roc_auc": 1.45, "average_precision": 1.45}
 
 
 def metric_table(
@@ -50,7 +52,8 @@ def metric_table(
         draws.append([measure(outcome) for measure in measures.values()])
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A metric may be undefined on these rows.
         low, high = np.nanquantile(np.hstack(draws), [0.05, 0.95], axis=1)
-    stretch, floors = FOLD_STRETCH if folds else 1, np.where(np.array(list(measures)) == "mcc", -1, 0)
+    stretch = np.array([RANKING_STRETCH.get(name, FOLD_STRETCH) if folds else 1 for name in measures])
+    floors = np.where(np.array(list(measures)) == "mcc", -1, 0)
     ends = values + stretch * np.array([np.minimum(low - values, 0), np.maximum(high - values, 0)])
     # Stretching may not take an end past what its metric can be.
     ends = ends.clip(np.minimum(floors, low), np.where(np.maximum(high, values) <= 1, 1, np.inf))

@@ -21,7 +21,7 @@ def vote_and_reweight(signed: np.ndarray, wrong: np.ndarray, theta: float) -> tu
     total = (1 - error) * down + error * up
     down, up = down / total, up / total
     for row in range(len(signed)):
-        signed[row] *= up if wrong[row] else down
+        signed[row] *= up * wrong[row] + down * (1 - wrong[row])  # With no branch to mispredict.
     return kept, alpha
 
 
@@ -40,7 +40,7 @@ def boost(
     ``signed`` holds each row's weight, negated for the negative class; their sizes add up to 1.
     """
     n_rows = len(signed)
-    wrong = np.empty(n_rows, np.bool_)
+    wrong, gathered = np.empty(n_rows, np.bool_), np.empty(n_rows)
     for number in range(len(rounds)):
         balance = 0.0
         for row in range(n_rows):
@@ -49,9 +49,12 @@ def boost(
         for column in range(len(columns)):
             rows, values = order[column], ordered[column]
             left, weight = 0.0, 0.0
+            # Gathering in a loop of its own lets the processor fetch many scattered weights at once.
+            for at in range(n_rows):
+                gathered[at] = signed[rows[at]]
             for at in range(n_rows - 1):
-                left += signed[rows[at]]
-                weight += abs(signed[rows[at]])
+                left += gathered[at]
+                weight += abs(gathered[at])
                 # The fall in Gini impurity is gap squared over spread; this test needs no division.
                 gap, spread = left - weight * balance, weight * (1 - weight)
                 if gap * gap > best * spread and spread > 1e-15 and values[at + 1] > values[at] + SAME_VALUE:
@@ -63,7 +66,8 @@ def boost(
             )
         left_positive, right_positive = best_left > TIE, balance - best_left > TIE
         for row in range(n_rows):
-            positive = left_positive if columns[best_column, row] <= threshold else right_positive
+            goes_left = columns[best_column, row] <= threshold
+            positive = (goes_left & left_positive) | ((not goes_left) & right_positive)
             wrong[row] = positive != (signed[row] > 0)
         error, alpha = vote_and_reweight(signed, wrong, theta)
         rounds[number, 0], rounds[number, 1] = best_column, threshold
