@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/installed
-	$(BIN)/automl-imb fit examples/data/yeast4.csv --target target --time-budget 15
+	$(BIN)/automl-imb fit examples/data/yeast4.csv --target target --time-budget 12
 
 test: lint
 	$(BIN)/pytest -n auto --maxprocesses 4
