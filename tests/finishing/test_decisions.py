@@ -11,13 +11,15 @@ from sklearn import metrics
 from automl_imb import Cost, InputError, RecallAtFPR, RecallAtPrecision, TopK, load
 from tests.support import blobs, quick, several
 
+# Plain logistic regression is the right model for these classes.
+EXACT = {"logistic": {}}
 LATER_X, LATER_Y = blobs(40_000, 0.1, 2, 2, seed=1)
 TRUE = expit(2 * LATER_X[:, 0] - 2 + logit(0.1))
 
 
 @pytest.fixture(scope="module")
 def original():
-    return quick().fit(*blobs(6000, 0.1, 2, 2))
+    return quick(spaces=EXACT).fit(*blobs(6000, 0.1, 2, 2))
 
 
 @pytest.fixture
@@ -42,7 +44,7 @@ def test_costs_by_row():
         return pd.DataFrame({"x": X[:, 0], "Amount": np.random.default_rng(seed).lognormal(2, 2, len(X))})
 
     X, y = blobs(3000, 0.1, 2)
-    quick(Cost(5, "amount"), drop=["Amount"]).fit(table(X, 0), y).save("model.zip")
+    quick(Cost(5, "amount"), drop=["Amount"], spaces=EXACT).fit(table(X, 0), y).save("model.zip")
     model, later = load("model.zip"), table(LATER_X, 1)
     assert model.threshold_ is None
     assert np.mean(model.predict(later) == (TRUE * later["Amount"] > (1 - TRUE) * 5)) > 0.99
