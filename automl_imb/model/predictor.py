@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.finishing.calibration import Calibration
 from automl_imb.finishing.ensemble import blend
 
-BLOCK_ROWS = 8192
+BLOCK_ROWS = 10_000
+BLOCK_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,10 @@ class Member:
 
 
 def predict_proba(members: list[Member], table: Table) -> np.ndarray:
-    blocks = [table[start : start + BLOCK_ROWS] for start in range(0, len(table), BLOCK_ROWS)]
-    if len(blocks) == 1:
+    count = len(table) // min(BLOCK_ROWS, BLOCK_CELLS // (table.numbers.shape[1] + table.codes.shape[1] + 1))
+    if count < 2:
         return _predict(members, table)
+    blocks = (table[start:end] for start, end in pairwise(np.linspace(0, len(table), count + 1).astype(int)))
     # The models' compiled code lets other threads run, so blocks go to all the cores.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(cpu_count()) as threads:
         return np.concatenate(list(threads.map(partial(_predict, members), blocks)))

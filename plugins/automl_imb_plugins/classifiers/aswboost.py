@@ -111,7 +111,7 @@ class ASWBoostClassifier(ScoringClassifier):
             seeds = {name: rng.randint(2**31 - 1) for name in learner.get_params() if name.endswith("random_state")}
             # A mean weight of 1 keeps a regularised learner's penalty as its user set it.
             learners.append(learner.set_params(**seeds).fit(X, sides, sample_weight=np.abs(signed) * len(signed)))
-            rounds.append(vote_and_reweight(signed, learner.predict(X) != sides, float(self.theta)))
+            rounds.append(vote_and_reweight(signed, learner.predict(X) != sides, float(self.theta))[:2])
             if is_last(*rounds[-1]):
                 break
         errors, alphas = np.array(rounds).T
@@ -124,7 +124,7 @@ class _Run:
     def __init__(self, signed: np.ndarray) -> None:
         self.signed, self.rounds = signed, np.empty((0, 6))
 
-    def first(self, count: int, sort: tuple[np.ndarray, ...], theta: float) -> tuple[Any, np.ndarray, np.ndarray]:
+    def first(self, count: int, sort: tuple[Any, ...], theta: float) -> tuple[Any, np.ndarray, np.ndarray]:
         """The stumps, alphas and errors of the first rounds."""
         from automl_imb_plugins.classifiers.stumps import boost, is_last  # numba is slow to import.
 
@@ -135,9 +135,10 @@ class _Run:
         return self.rounds[:count, :4], self.rounds[:count, 4], self.rounds[:count, 5]
 
 
-def _sorted(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    columns = np.array(X.T, order="C")
-    return columns, np.argsort(columns, axis=1).astype(np.uint32), np.sort(columns, axis=1)
+def _sorted(X: np.ndarray) -> tuple[Any, ...]:
+    from automl_imb_plugins.classifiers.stumps import sorted_columns
+
+    return sorted_columns(X)
 
 
 def compile_stumps() -> None:

@@ -21,7 +21,7 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
         """One column, for the second class, if there are two classes; else one a class."""
 
     def decision_function(self, X: Any) -> np.ndarray:
-        if not (self._is_plain(X) and X.shape[1] == getattr(self, "n_features_in_", None)):
+        if not is_plain(self, X, fitted=True):
             check_is_fitted(self)
             X = validate_data(self, X, reset=False, **self._accepted())
         scores = self._scores(X.astype(self._dtype, copy=False))
@@ -33,7 +33,7 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Set ``classes_``, and return the rows that have any weight, their class numbers and their weights."""
-        if self._is_plain(X) and type(y) is np.ndarray and y.dtype.kind == "i" and y.shape == X.shape[:1]:
+        if is_plain(self, X) and type(y) is np.ndarray and y.dtype.kind == "i" and y.shape == X.shape[:1]:
             X, self.n_features_in_ = X.astype(self._dtype, copy=False), X.shape[1]
         else:
             X, y = validate_data(self, X, y, **self._accepted())
@@ -48,19 +48,14 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
                 raise ValueError("Every sample weight is zero. At least one must be positive.")
             if not weights.all():
                 X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
-        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.classes_ = np.unique(y)
         if len(self.classes_) < 2:
             raise ValueError(f"{type(self).__name__} needs two or more classes, but y has only one class.")
-        return X, codes, weights
+        return X, np.searchsorted(self.classes_, y), weights
 
     def _targets(self, codes: np.ndarray) -> np.ndarray:
         """For each column of the scores, whether each row is of its class."""
         return np.arange(len(self.classes_) == 2, len(self.classes_))[:, None] == codes
-
-    def _is_plain(self, X: Any) -> bool:
-        """Whether there is nothing to convert or refuse. scikit-learn's checks take longer than a small fit."""
-        floats = type(X) is np.ndarray and X.dtype.kind == "f" and X.ndim == 2 and X.size > 0
-        return floats and not hasattr(self, "feature_names_in_") and bool(-1e30 < X.min() <= X.max() < 1e30)
 
     def _accepted(self) -> dict[str, Any]:
         return {"dtype": self._dtype, "ensure_all_finite": "allow-nan" if get_tags(self).input_tags.allow_nan else True}
@@ -81,6 +76,14 @@ class BoostedTrees(LogOddsClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def is_plain(estimator: Any, X: Any, fitted: bool = False) -> bool:
+    """Whether there is nothing to convert or refuse. scikit-learn's checks take longer than a small fit."""
+    floats = type(X) is np.ndarray and X.dtype.kind == "f" and X.ndim == 2 and X.size > 0
+    if not floats or (fitted and X.shape[1] != getattr(estimator, "n_features_in_", None)):
+        return False
+    return not hasattr(estimator, "feature_names_in_") and bool(-1e30 < X.min() <= X.max() < 1e30)
 
 
 def against_rest(log_odds: np.ndarray) -> np.ndarray:

@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 
 from automl_imb_plugins.classifiers.base import BoostedTrees
+from automl_imb_plugins.classifiers.trees import Flattens, Trees
+
+# The bits of a node's decision_type in LightGBM's model text.
+CATEGORICAL, DEFAULT_LEFT, KNOWS_NAN = 1, 2, 8
 
 
-class LightGBMClassifier(BoostedTrees):
+class LightGBMClassifier(Flattens, BoostedTrees):
     """Gradient-boosted trees on one thread. The parameters are LightGBM's; ``categorical`` lists columns of codes."""
 
     def __init__(
@@ -50,4 +54,33 @@ class LightGBMClassifier(BoostedTrees):
         return self
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
+        if flat := self._flat_for(X, self.booster_):
+            return flat.sums(X)
         return np.reshape(self.booster_.predict(X, raw_score=True, num_threads=1), (len(X), -1))
+
+    def _flatten(self) -> Trees | None:
+        """``None`` if a split is on a category with codes past 31."""
+        blocks = self.booster_.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
+        trees = [dict(line.split("=") for line in block.splitlines() if "=" in line) for block in blocks]
+        if any(len(tree.get("cat_threshold", "").split()) > int(tree["num_cat"]) for tree in trees):
+            return None
+        outputs = self.booster_.num_model_per_iteration()
+        return Trees.joined((at % outputs, *_nodes(tree)) for at, tree in enumerate(trees))
+
+
+def _nodes(tree: dict[str, str]) -> tuple[np.ndarray, ...]:
+    """One tree's fields for `Trees`: its splits, and then its leaves."""
+
+    def read(name: str, dtype: type = int) -> np.ndarray:
+        return np.fromstring(tree.get(name, ""), dtype, sep=" ")
+
+    leaves, kinds, thresholds = read("leaf_value", float), read("decision_type"), read("threshold", float)
+    children, codes = np.column_stack([read("left_child"), read("right_child")]), np.zeros(len(kinds), int)
+    codes[kinds & CATEGORICAL > 0] = read("cat_threshold")[thresholds[kinds & CATEGORICAL > 0].astype(int)]
+    missing_left = np.where(kinds & KNOWS_NAN, kinds & DEFAULT_LEFT, thresholds >= 0)  # Else NaN counts as zero.
+    splits = read("split_feature"), thresholds, missing_left, codes
+    return (
+        np.vstack([np.where(children < 0, len(kinds) + ~children, children), np.full((len(leaves), 2), -1)]),
+        *(np.append(each, np.zeros(len(leaves))) for each in splits),
+        np.append(np.zeros(len(kinds)), leaves)[:, None],
+    )
