@@ -1,8 +1,12 @@
 """Finds the installed plugins and turns names into specs."""
 
-from collections.abc import Iterable, Sequence
+import os
+import sys
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import entry_points
+from functools import lru_cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 
 import pluggy
 
@@ -64,9 +68,9 @@ class Registry:
 def discover() -> Registry:
     """Load every entry point, each on its own, so that a broken one costs only its own components."""
     registry = Registry()
-    for entry in sorted(entry_points(group=hooks.GROUP), key=lambda entry: entry.value):
-        metadata = entry.dist.metadata if entry.dist else {"Name": entry.name, "Version": ""}
-        package, version = metadata["Name"], metadata["Version"]
+    folders = (Path(each).absolute() for each in sys.path)
+    stamps = tuple((each, each.stat().st_mtime_ns) for each in folders if os.access(each, os.R_OK))
+    for entry, package, version in _entries(stamps):
         try:
             registry.components.extend([Component(spec, package, version) for spec in announced(entry.load())])
         except (Exception, SystemExit) as error:
@@ -76,6 +80,13 @@ def discover() -> Registry:
         if len(rivals := registry.named(spec.kind, spec.name)) > 1:
             registry.failures[f"{spec.kind} {spec.name}"] = _clash(rivals)
     return registry
+
+
+@lru_cache(maxsize=1)
+def _entries(stamps: Hashable) -> list[tuple[EntryPoint, str, str]]:
+    """Each with its package and version. Reading them is slow, so it waits until a folder's stamp changes."""
+    entries = sorted(entry_points(group=hooks.GROUP), key=lambda entry: entry.value)
+    return [(each, each.dist.name, each.dist.version) if each.dist else (each, each.name, "") for each in entries]
 
 
 def announced(plugin: object) -> list[Spec]:

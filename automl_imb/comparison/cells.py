@@ -54,6 +54,9 @@ class CellRunner:
     tables: Mapping[str, Table]
     methods: Mapping[str, Mapping[str, Any]]
 
+    def needs(self, task: Cell) -> None:
+        pass
+
     def prepare(self, task: Cell) -> None:
         pass
 

@@ -3,12 +3,14 @@
 from automl_imb.contract.axis import Axis
 from automl_imb.contract.cache import Cache, uncached
 from automl_imb.contract.hooks import hookimpl
+from automl_imb.contract.logistic import NEWTON_COLUMNS, fit_logistic
 from automl_imb.contract.spaces import Choice, Float, Int, Params, Space
 from automl_imb.contract.specs import ClassifierSpec, DataSummary, SamplerSpec, SelectorSpec, Spec, Start, TunerSpec
 from automl_imb.contract.thinning import thin
 from automl_imb.contract.tuner import History, Tuner
 
 __all__ = [
+    "NEWTON_COLUMNS",
     "Axis",
     "Cache",
     "Choice",
@@ -25,6 +27,7 @@ __all__ = [
     "Start",
     "Tuner",
     "TunerSpec",
+    "fit_logistic",
     "hookimpl",
     "thin",
     "uncached",

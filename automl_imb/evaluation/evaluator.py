@@ -48,8 +48,10 @@ class Rows:
 def build(spec: Spec, params: Params, data: DataSummary, seed: int) -> Any:
     """A component, seeded and held to one thread."""
     component = spec.create({name: each for name, each in params.items() if name not in RESERVED}, data=data)
-    if hasattr(component, "get_params"):
-        settings = {"random_state": seed, "n_jobs": 1}
+    settings, state = {"random_state": seed, "n_jobs": 1}, getattr(component, "__dict__", {"n_jobs": None})
+    # Listing the parameters is slow, and one that holds only other plain values has none to set.
+    plain = all(name not in settings and isinstance(each, int | float | str) for name, each in state.items())
+    if hasattr(component, "get_params") and not plain:
         changes = {}
         for name, value in component.get_params().items():
             short = name.rpartition("__")[2]
@@ -72,6 +74,9 @@ class Evaluator:
         # Pickled one by one, so that a worker imports only what it uses and a missing plugin costs only its trials.
         self._pickled = {(spec.kind, spec.name): _pickled(spec) for spec in specs}
         self._specs: dict[tuple[str, str], Any] = {}
+
+    def needs(self, task: Task) -> Hashable:
+        return task.candidate.recipe
 
     def prepare(self, task: Task) -> None:
         """Do the one-off work that should not count against a task's time."""

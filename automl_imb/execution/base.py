@@ -1,5 +1,6 @@
 """The interface between the search and whatever runs its tasks."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -8,6 +9,9 @@ RAISED, CRASHED, STOPPED = 1, 2, 3
 
 class Job(Protocol):
     """What carries out tasks. Each worker gets one copy."""
+
+    def needs(self, task: Any) -> Hashable:
+        """A worker prepares only for the first of its tasks for which this is equal."""
 
     def prepare(self, task: Any) -> None:
         """Do one-off work, which does not count against the task's limit."""

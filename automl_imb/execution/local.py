@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections import deque
+from collections.abc import Callable, Hashable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,12 +26,19 @@ SHARED_BYTES = 1 << 20
 DEPTH = 2
 
 
-@dataclass
+@dataclass(eq=False)
 class _Slot:
+    """``tasks`` holds each with its limit. While the first is ``preparing``, that does not count."""
+
     process: Process
     tasks: deque[tuple[Any, float]] = field(default_factory=deque)
-    running: bool = False
+    needs: set[Hashable] = field(default_factory=set)
+    preparing: list[Any] = field(default_factory=list)
     since: float = 0.0
+
+    @property
+    def running(self) -> bool:
+        return bool(self.tasks) and not (self.preparing and self.preparing[0] is self.tasks[0][0])
 
 
 class LocalWorkers:
@@ -40,6 +48,7 @@ class LocalWorkers:
         self.slots, self._preload = slots, preload
         self._inbox: queue.SimpleQueue[tuple[Process, Any]] = queue.SimpleQueue()
         self._job: Any = None
+        self._needs: Callable[[Any], Hashable] = id
         self._files = ExitStack()
         self._workers = [_Slot(self._process()) for _ in range(slots)]
         self._memory, self._checked = 0.0, 0.0
@@ -61,7 +70,7 @@ class LocalWorkers:
         pickled = cloudpickle.dumps(job, protocol=5, buffer_callback=in_message)
         shared.flush()
         self._job = (sys.path, str(Path.cwd()), dict(os.environ), pickled, file, spans)
-        self._memory = 0.8 * psutil.virtual_memory().available
+        self._memory, self._needs = 0.8 * psutil.virtual_memory().available, job.needs
         for slot in self._workers:
             slot.process.take(self._job)
 
@@ -73,7 +82,10 @@ class LocalWorkers:
         if not slot.tasks:
             slot.since = time.monotonic()
         slot.tasks.append((task, limit))
-        slot.process.send("task", cloudpickle.dumps(task))
+        if new := self._needs(task) not in slot.needs:
+            slot.needs.add(self._needs(task))
+            slot.preparing.append(task)
+        slot.process.send("new task" if new else "task", cloudpickle.dumps(task))
 
     def collect(self, timeout: float) -> list[tuple[Any, Any]]:
         ended: list[tuple[Any, Any]] = []
@@ -121,7 +133,9 @@ class LocalWorkers:
     def _receive(self, process: Process, message: Any, ended: list[tuple[Any, Any]]) -> None:
         for slot in self._workers:
             if slot.process is process:
-                slot.running, slot.since = message is None, time.monotonic()
+                if slot.tasks and not slot.running:
+                    del slot.preparing[0]
+                slot.since = time.monotonic()
                 if isinstance(message, Ended):
                     self._replace(slot, Failure(f"it crashed its worker (status {process.kill()})", CRASHED), ended)
                 elif message is not None:
@@ -131,5 +145,4 @@ class LocalWorkers:
         """Fail the slot's task and give it a new process. A task that had not begun comes back with ``None``."""
         slot.process.kill()
         ended.extend((task, None if waiting else failure) for waiting, (task, _) in enumerate(slot.tasks))
-        slot.tasks.clear()
-        slot.process, slot.running = self._process(), False
+        self._workers[self._workers.index(slot)] = _Slot(self._process())

@@ -54,7 +54,7 @@ class Process:
         """End it and all that it started, and return its exit status."""
         with suppress(psutil.Error):
             for process in (*self._process.children(recursive=True), self._process):
-                with suppress(psutil.Error):
+                with suppress(psutil.Error):  # One that has already ended must not spare the rest.
                     process.kill()
         with suppress(OSError):
             self._tasks.close()
@@ -63,7 +63,7 @@ class Process:
     def release(self) -> None:
         """Make it forget its job, and keep it for a later fit."""
         self.send("rest", None)
-        if len(sys.modules) != self._modules:
+        if len(sys.modules) != self._modules:  # It may have imported the new ones too. Listing them is slow.
             self._sources, self._modules = _user_sources() | self._sources, len(sys.modules)
         self._idle_since = time.monotonic()
         _warm.append(self)

@@ -54,13 +54,15 @@ def serve(reading: int, writing: int, preload: str) -> None:
             kind, content = inbox.get(timeout=patience)
         except queue.Empty:
             os._exit(0)
-        if kind != "task":  # "job"; "rest" until another fit; or "wake" for one.
+        if kind not in ("task", "new task"):  # "job"; "rest" until another fit; or "wake" for one.
             job, patience = content and _load(*content), IDLE_SECONDS if kind == "rest" else None
             continue
         assert job is not None
         try:
-            job.prepare(task := pickle.loads(content))
-            send(answers, None)
+            task = pickle.loads(content)
+            if kind == "new task":
+                job.prepare(task)
+                send(answers, None)  # Its time limit counts from here.
             with warnings.catch_warnings(action="ignore"):
                 result = job(task)
         except (Exception, SystemExit) as error:

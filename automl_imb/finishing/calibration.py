@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from automl_imb.contract import fit_logistic
+
 # Scores that run against the labels do so by chance, and are not turned round.
 LEAST_SLOPE = 0.02
 
@@ -36,12 +38,25 @@ def calibrate(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Calibra
     centre = raw.mean(axis=1, keepdims=True)
     spread = float((raw - centre).std()) + 1e-9
     standard, prior = (raw - centre) / spread, np.log(targets.sum(axis=1))
+    if classes == 2:
+        slope, intercept = fit_logistic(standard[1:].T, targets[1] / weights.clip(1e-300), weights)
+        point = np.array([slope, 0, intercept])
+    else:
+        point = _fit_softmax(standard, targets, weights, np.append(0.5, prior))
+    if point[0] < LEAST_SLOPE or spread < 1e-7:
+        point, spread = np.append(LEAST_SLOPE, prior), max(spread, 1e-3)
+    slope = float(point[0] / spread)
+    return Calibration(slope, point[1:] - slope * centre[:, 0])
+
+
+def _fit_softmax(standard: np.ndarray, targets: np.ndarray, weights: np.ndarray, point: np.ndarray) -> np.ndarray:
+    """The slope that all classes share, and then their intercepts."""
+    classes = len(standard)
 
     def evaluate(point: np.ndarray) -> tuple[float, np.ndarray]:
         log_proba = log_softmax(point[0] * standard + point[1:, None])
         return -float(np.vdot(targets, log_proba)), np.exp(log_proba)
 
-    point = np.append(0.5, prior)
     loss, proba = evaluate(point)
     hessian = np.empty((classes + 1, classes + 1))
     for _ in range(40):
@@ -56,10 +71,7 @@ def calibrate(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Calibra
         while (tried := evaluate(point - step))[0] > loss and np.abs(step).max() > 1e-9:
             step = step / 2
         point, (loss, proba) = point - step, tried
-    if point[0] < LEAST_SLOPE or spread < 1e-7:
-        point, spread = np.append(LEAST_SLOPE, prior), max(spread, 1e-3)
-    slope = float(point[0] / spread)
-    return Calibration(slope, point[1:] - slope * centre[:, 0])
+    return point
 
 
 def _by_class(scores: np.ndarray) -> np.ndarray:

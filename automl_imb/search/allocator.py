@@ -10,6 +10,7 @@ from automl_imb.search.agenda import Comparison, Item, Opening, Tuning, make_age
 from automl_imb.search.archive import Trial, standard_errors_apart
 from automl_imb.search.depth import Depth
 from automl_imb.search.ledger import Ledger
+from automl_imb.search.study import Studies
 from automl_imb.search.tuning import Tuners
 
 LARGE_ROWS = 20_000
@@ -32,7 +33,7 @@ class Allocator:
         Whether to stop once more trials cannot be told from noise.
     """
 
-    def __init__(self, ledger: Ledger, seed: int, fit_seconds: float, repeats: int, converges: bool) -> None:
+    def __init__(self, ledger: Ledger, studies: Studies, fit_seconds: float, repeats: int, converges: bool) -> None:
         self.ledger, self.catalogue, self.archive, self.fit_seconds = (
             ledger,
             ledger.catalogue,
@@ -42,7 +43,7 @@ class Allocator:
         self.exhaustive = all(tuner.exhaustive for tuner in self.catalogue.specs["tuner"].values())
         self.converges, self.converged = converges and not self.exhaustive, False
         self._agenda: deque[Item] = deque(make_agenda(self.catalogue))
-        self._depth, self._tuners = Depth(ledger, repeats), Tuners(ledger, seed)
+        self._depth, self._tuners = Depth(ledger, repeats), Tuners(ledger, studies)
         self._anchor: Trial | None = None
         self._checkpoint: tuple[int, np.ndarray] | None = None
 

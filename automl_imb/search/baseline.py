@@ -2,19 +2,44 @@
 
 from dataclasses import replace
 
+import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from automl_imb.contract import ClassifierSpec, SamplerSpec, SelectorSpec, TunerSpec
+from automl_imb.contract import (
+    NEWTON_COLUMNS,
+    ClassifierSpec,
+    DataSummary,
+    SamplerSpec,
+    SelectorSpec,
+    TunerSpec,
+    fit_logistic,
+)
 from automl_imb.search.catalogue import Components
 from automl_imb.search.problem import Problem
 
 NAME = "(baseline)"
+
+
+class _TwoClasses:
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> None:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.coef_ = fit_logistic(X, codes, np.ones(len(y)) if sample_weight is None else sample_weight, penalty=1)
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return X @ self.coef_[:-1] + self.coef_[-1]
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.classes_[(self.decision_function(X) > 0).astype(int)]
+
+
+def logistic(data: DataSummary) -> object:
+    return _TwoClasses() if data.n_classes == 2 and data.n_features <= NEWTON_COLUMNS else LogisticRegression()
+
+
 SPECS = (
     SelectorSpec(NAME, None),
     SamplerSpec(NAME, None),
-    ClassifierSpec(
-        NAME, LogisticRegression, max_rows=4000, seconds=lambda _, data: 1e-7 * data.n_rows * data.n_features
-    ),
+    ClassifierSpec(NAME, logistic, max_rows=4000, seconds=lambda _, data: 1e-7 * data.n_rows * data.n_features),
     TunerSpec(NAME, object),  # Never asked: the space is empty.
 )
 

@@ -26,7 +26,6 @@ class Budget:
         self.reserve = 0.0
         self._modelled = modelled
         self._times = defaultdict[str, list[float]](list)
-        self._known: set[str] = set()
         self._models: dict[str, float] = {}
         self._slowness = defaultdict[str, list[float]](list)
 
@@ -48,14 +47,13 @@ class Budget:
         return work / (7 + 8 * math.log10(max(work, 0.5) * 2))
 
     def observe(self, candidate: Candidate, seconds: float) -> None:
-        self._known.update(candidate.recipe)
         self._times[candidate.key].append(seconds)
-        for name in (candidate.recipe.classifier, ""):
+        for name in {*candidate.recipe, ""}:
             self._slowness[name].append(seconds / self._model(candidate))
 
     def knows(self, component: str) -> bool:
         """Whether a fit with it has been timed."""
-        return component in self._known
+        return component in self._slowness
 
     def expected(self, candidate: Candidate) -> float:
         """Seconds for one fit: as measured, or else the model corrected by the classifier's other fits."""

@@ -33,6 +33,7 @@ class Catalogue:
         self.data, self.most_rows, self.named = data, most_rows, components.named
         self.specs: dict[str, dict[str, Any]] = {kind: {} for kind in components.specs}
         self.left_out: dict[str, str] = {}
+        self._seconds: dict[str, float] = {}
         self._spaces: dict[tuple[str, str], Space] = {}
         for kind, specs in components.specs.items():
             for spec in specs:
@@ -94,6 +95,11 @@ class Catalogue:
 
     def seconds(self, candidate: Candidate) -> float:
         """The modelled time of one fit. It never reads the clock."""
+        if candidate.key not in self._seconds:
+            self._seconds[candidate.key] = self._modelled(candidate)
+        return self._seconds[candidate.key]
+
+    def _modelled(self, candidate: Candidate) -> float:
         counts = capped_counts(np.array(self.data.class_counts), candidate.rows or self.most_rows)
         data = replace(self.data, class_counts=tuple(counts.tolist()))
         cells = data.n_rows * (data.n_features + 10)

@@ -43,8 +43,10 @@ class Dispatcher:
             self.requested[task.candidate.key] += 1
 
     def gather(self, candidate: Candidate, splits: Iterable[int]) -> list[Fit | Failure] | None:
-        keys = [(candidate.key, split) for split in splits]
-        return [self.results[key] for key in keys] if all(key in self.results for key in keys) else None
+        try:
+            return [self.results[candidate.key, split] for split in splits]
+        except KeyError:
+            return None
 
     def feed(self) -> None:
         while self.queue and self.executor.has_room():

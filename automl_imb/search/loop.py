@@ -109,7 +109,8 @@ class Loop:
     def _tell(self, search: Search, work: Work) -> None:
         search.tell(work)
         self._idle.discard(search)
-        self.budget.reserve = self.reserve()
+        if search is self.searches[0]:
+            self.budget.reserve = self.reserve()
 
     def _request(self, work: Work) -> None:
         self.dispatcher.request(work.trial.candidate, (fold.split for fold in work.wanted()))

@@ -24,6 +24,7 @@ from automl_imb.search.loop import Loop, Progress
 from automl_imb.search.pacing import Pacing
 from automl_imb.search.problem import Problem
 from automl_imb.search.search import Search
+from automl_imb.search.study import Studies
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class NestedSearch:
         specs = problem.components.specs
         has_rivals = len(specs["classifier"]) + len(specs["sampler"]) > 2
         self.dispatcher = Dispatcher(executor, self.budget, journal, shipped, has_rivals)
-        self.pacing = Pacing(problem, self.dispatcher)
+        self.pacing, self._studies = Pacing(problem, self.dispatcher), Studies(problem.seed, problem.objective.sign)
         self.final, *self.outer = (
             self._search(problem, scope, journal.trials(index) if problem.seconds else [])
             for index, scope in enumerate(scopes)
@@ -97,7 +98,7 @@ class NestedSearch:
             catalogue, Archive(known, problem.objective, problem.threshold, problem.single), self.pacing.affords
         )
         repeats = 1 if problem.threshold == "native" else len(scope.repeats)
-        allocator = Allocator(ledger, problem.seed, self.budget.opening_fit_seconds, repeats, not problem.max_trials)
+        allocator = Allocator(ledger, self._studies, self.budget.opening_fit_seconds, repeats, not problem.max_trials)
         first = scope.repeats[0][0].split
         begun = [each for each in earlier if (each.candidate.key, first) in self.dispatcher.results]
         usable = [each for each in begun if catalogue.holds(each.candidate.recipe)]

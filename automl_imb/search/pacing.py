@@ -7,8 +7,8 @@ from automl_imb.search.dispatcher import Dispatcher
 from automl_imb.search.problem import Problem
 from automl_imb.search.search import Search
 
-WARM_UP_SECONDS = 0.8
-FIRST_CANDIDATES = 10
+# What loading a component's library is taken to cost, in seconds and at most as a share of the budget.
+WARM_UP_SECONDS, WARM_UP_SHARE = 0.8, 0.15
 # The most of the budget that is kept for the columns' importance. If that is too little, the report goes without.
 IMPORTANCE_SHARE = 0.08
 
@@ -17,7 +17,6 @@ class Pacing:
     def __init__(self, problem: Problem, dispatcher: Dispatcher) -> None:
         self.problem, self.dispatcher, self.budget = problem, dispatcher, dispatcher.budget
         self._warming = {spec.name for specs in problem.components.specs.values() for spec in specs if spec.warm_up}
-        self._short = False
 
     def affords(self, trial: Trial) -> bool:
         budget, dispatcher, candidate = self.budget, self.dispatcher, trial.candidate
@@ -27,11 +26,8 @@ class Pacing:
         shared = dispatcher.requested[candidate.key] if trial.origin == "start" and trial.number < 0 else 0
         fit = budget.expected(candidate)
         seconds = (max(budget.fits - shared, 0) * fit + dispatcher.backlog) / budget.workers + fit / 2
-        # Near the end, loading another library would take longer than the small fit that still seems affordable.
-        late = self._short or len(dispatcher.requested) > FIRST_CANDIDATES
-        if late and any(name in self._warming and not budget.knows(name) for name in candidate.recipe):
-            seconds += WARM_UP_SECONDS
-        self._short |= seconds >= budget.left
+        if any(name in self._warming and not budget.knows(name) for name in candidate.recipe):
+            seconds += min(WARM_UP_SECONDS, WARM_UP_SHARE * budget.seconds)
         return seconds < budget.left
 
     def reserve(self, final: Search) -> float:

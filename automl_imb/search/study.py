@@ -1,13 +1,17 @@
 """One combination's Optuna study, driven by ask and tell."""
 
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import tee
 from typing import Any
 
 import optuna
 from optuna.trial import TrialState
 
 from automl_imb.contract import Params, Space, TunerSpec
+from automl_imb.evaluation.candidate import Recipe
 from automl_imb.search.archive import Trial
 
 REPEATS_TO_EXHAUST = 20
@@ -36,14 +40,28 @@ class Study:
                 # A trial that was dropped after a few folds has no score, but it was no better than the others.
                 self._hear(trial.candidate.params, {"complete": trial.score, "pruned": worst}.get(trial.status))
         for _ in range(REPEATS_TO_EXHAUST):
-            asked = self.study.ask(self.distributions)
-            params = {name: each.from_optuna(asked.params[name]) for name, each in self.space.items()}
+            asked, params = self._ask()
             if is_new(params):
                 self._asked[repr(params)] = asked
                 return params
             same = (trial.score for trial in trials if trial.status == "complete" and trial.candidate.params == params)
             self._tell(asked, next(same, None))
         return None
+
+    def listed(self) -> Iterator[Params]:
+        """The points of a tuner that heeds no scores, until it only repeats itself."""
+        seen, repeats = set(), 0
+        while repeats < REPEATS_TO_EXHAUST:
+            asked, params = self._ask()
+            self._tell(asked, 0.0)
+            repeats = repeats + 1 if repr(params) in seen else 0
+            if not repeats:
+                seen.add(repr(params))
+                yield params
+
+    def _ask(self) -> tuple[optuna.Trial, Params]:
+        asked = self.study.ask(self.distributions)
+        return asked, {name: each.from_optuna(asked.params[name]) for name, each in self.space.items()}
 
     def _hear(self, params: Params, value: float | None) -> None:
         value = None if value != value else value
@@ -59,3 +77,29 @@ class Study:
     def _tell(self, asked: optuna.Trial, value: float | None) -> None:
         with suppress(RuntimeError):  # Optuna's exhaustive samplers try to stop a loop that is not running.
             self.study.tell(asked, value, TrialState.FAIL if value is None else TrialState.COMPLETE)
+
+
+class Listing:
+    """One search's place among an exhaustive tuner's points. They depend on no score, so all searches share them."""
+
+    def __init__(self, points: Iterator[Params]) -> None:
+        self._points = points
+
+    def ask(self, trials: Sequence[Trial], is_new: Callable[[Params], bool]) -> Params | None:
+        return next(filter(is_new, self._points), None)
+
+
+class Studies:
+    """Makes the studies for all the searches of a run."""
+
+    def __init__(self, seed: int, sign: int) -> None:
+        self.seed, self.sign = seed, sign
+        self._listed: dict[str, Iterator[Params]] = {}
+
+    def make(self, recipe: Recipe, tuner: TunerSpec, space: Space) -> Study | Listing:
+        study = partial(Study, tuner, space, zlib.crc32(repr((self.seed, recipe, tuner.name)).encode()), self.sign)
+        if not tuner.exhaustive:
+            return study()
+        key = repr((recipe, tuner.name, space))
+        self._listed[key], points = tee(self._listed.get(key) or study().listed())
+        return Listing(points)

@@ -1,6 +1,5 @@
 """Gives each turn of tuning to a recipe and a tuner."""
 
-import zlib
 from collections import Counter
 
 import numpy as np
@@ -9,15 +8,15 @@ from automl_imb.errors import describe
 from automl_imb.evaluation.candidate import Candidate, Recipe
 from automl_imb.search.archive import Trial
 from automl_imb.search.ledger import Ledger
-from automl_imb.search.study import Study
+from automl_imb.search.study import Listing, Studies, Study
 
 
 class Tuners:
     """A study a combination, made when first needed. ``misses`` counts the last points that time did not allow."""
 
-    def __init__(self, ledger: Ledger, seed: int) -> None:
-        self.ledger, self.catalogue, self.seed, self.misses = ledger, ledger.catalogue, seed, 0
-        self._studies: dict[tuple[Recipe, str], Study | None] = {}
+    def __init__(self, ledger: Ledger, studies: Studies) -> None:
+        self.ledger, self.catalogue, self.misses, self._make = ledger, ledger.catalogue, 0, studies.make
+        self._studies: dict[tuple[Recipe, str], Study | Listing | None] = {}
 
     def _tuners(self, recipe: Recipe) -> list[str]:
         """The tuners that may still have a point for a recipe."""
@@ -48,13 +47,12 @@ class Tuners:
         trials, tuners = self.ledger.by_recipe[recipe], self._tuners(recipe)
         if not tuners or (tuner and tuner not in tuners):
             return None
-        tuner = tuner or self._best_tuner(tuners)
+        tuner = tuner or (self._best_tuner(tuners) if tuners[1:] else tuners[0])
         rows = trials[0].candidate.rows
         try:
             if (recipe, tuner) not in self._studies:
-                seed = zlib.crc32(repr((self.seed, recipe, tuner)).encode())
                 spec, space = self.catalogue.specs["tuner"][tuner], self.catalogue.space(recipe)
-                self._studies[recipe, tuner] = Study(spec, space, seed, self.ledger.archive.objective.sign)
+                self._studies[recipe, tuner] = self._make(recipe, spec, space)
             study = self._studies[recipe, tuner]
             params = study and study.ask(trials, lambda point: self.ledger.is_new(Candidate(recipe, point, rows)))
         except Exception as error:

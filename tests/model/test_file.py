@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -96,7 +97,7 @@ def test_a_missing_plugin_is_named(tmp_path, monkeypatch):
     info = install_plugin(tmp_path, "own_class", OWN_CLASS)
     quick(classifiers=["mine"]).fit(*blobs()).save("model.zip")
     assert load("model.zip").score(*blobs(seed=1)) > 0.65
-    (info / "entry_points.txt").unlink()
+    shutil.rmtree(info)
     with pytest.raises(ModelFileError, match=r"classifier 'mine', which is missing. Install own_class 1.2"):
         load("model.zip")
 

@@ -3,11 +3,11 @@
 from typing import Any
 
 from automl_imb.contract import DataSummary
-from automl_imb_plugins.classifiers.expanded import ExpandedClassifier, Splines
-from automl_imb_plugins.classifiers.lightgbm import LightGBMClassifier
 
 
 def lightgbm(data: DataSummary, **params: Any) -> Any:
+    from automl_imb_plugins.classifiers.lightgbm import LightGBMClassifier
+
     # Only the native view holds category codes, and only there is each category a single column.
     codes = all(len(block) == 1 for block in data.categorical)
     params = {"max_bin": min(max(data.n_rows // 64, 63), 511)} | params
@@ -39,11 +39,13 @@ def easy_ensemble(rounds: int = 10, **params: Any) -> Any:
     return EasyEnsembleClassifier(estimator=AdaBoostClassifier(n_estimators=rounds), **params)
 
 
-def logistic(data: DataSummary, **params: Any) -> Any:
+def logistic(**params: Any) -> Any:
+    """Settings other than ``C`` are scikit-learn's to apply."""
     from sklearn.linear_model import LogisticRegression
 
-    narrow = data.n_features * (data.n_classes - 1) <= 150
-    return LogisticRegression(**{"solver": "newton-cholesky" if narrow else "lbfgs"} | params)
+    from automl_imb_plugins.classifiers.logistic import LogisticClassifier
+
+    return LogisticClassifier(**params) if set(params) <= {"C"} else LogisticRegression(**params)
 
 
 def linear_discriminant(shrinkage: float = 0.01) -> Any:
@@ -59,17 +61,19 @@ def quadratic_discriminant(shrinkage: float = 0.3) -> Any:
 
 
 def spline_logistic(n_knots: int = 4, C: float = 1.0) -> Any:
-    from sklearn.linear_model import LogisticRegression
+    from automl_imb_plugins.classifiers.expanded import ExpandedClassifier, Splines
 
-    return ExpandedClassifier(Splines(n_knots), LogisticRegression(C=C))
+    return ExpandedClassifier(Splines(n_knots), logistic(C=C))
 
 
 def nystroem(data: DataSummary, n_components: int = 200, gamma: float = 0.5, C: float = 10.0) -> Any:
     from sklearn.kernel_approximation import Nystroem
-    from sklearn.linear_model import LogisticRegression
+
+    from automl_imb_plugins.classifiers.expanded import ExpandedClassifier
+    from automl_imb_plugins.classifiers.logistic import LogisticClassifier
 
     basis = Nystroem(gamma=gamma / data.n_features, n_components=min(n_components, data.n_rows))
-    return ExpandedClassifier(basis, LogisticRegression(C=C, tol=1e-3))
+    return ExpandedClassifier(basis, LogisticClassifier(C, tol=1e-3))
 
 
 def linear_svm(**params: Any) -> Any:

@@ -8,8 +8,8 @@ from sklearn.svm import SVC
 from automl_imb.contract import Cache, uncached
 from automl_imb_plugins.classifiers.base import ScoringClassifier
 from automl_imb_plugins.classifiers.kernels import distance_blocks, kernel_sums
+from automl_imb_plugins.limits import KERNEL_ROWS
 
-KERNEL_ROWS = 4500
 # With fewer columns, distances are quicker to compute again than to keep.
 WIDE = 50
 

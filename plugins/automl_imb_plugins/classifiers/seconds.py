@@ -1,6 +1,6 @@
 """Rough times of one fit and its predictions, on one core. The search corrects them by what it measures."""
 
-from automl_imb.contract import DataSummary, Params
+from automl_imb.contract import NEWTON_COLUMNS, DataSummary, Params
 
 
 def _models(data: DataSummary) -> int:
@@ -53,6 +53,10 @@ def easy_ensemble(params: Params, data: DataSummary) -> float:
 
 def linear(params: Params, data: DataSummary) -> float:
     return 0.003 + data.n_rows * _models(data) * (1e-6 + 8e-8 * data.n_features)
+
+
+def logistic(params: Params, data: DataSummary) -> float:
+    return linear(params, data) * (0.3 if data.n_classes == 2 and data.n_features <= NEWTON_COLUMNS else 1)
 
 
 def discriminant(params: Params, data: DataSummary) -> float:

@@ -7,13 +7,9 @@ from typing import Any
 
 from automl_imb.contract import Choice, ClassifierSpec, DataSummary, Float, Int, hookimpl
 from automl_imb_plugins.classifiers import library, seconds
-from automl_imb_plugins.classifiers.aswboost import ASWBoostClassifier, compile_stumps
-from automl_imb_plugins.classifiers.expanded import ExpandedClassifier, Splines
-from automl_imb_plugins.classifiers.extras import CatBoostClassifier, XGBoostClassifier
-from automl_imb_plugins.classifiers.kernel_machine import KernelMachineClassifier
-from automl_imb_plugins.classifiers.lightgbm import LightGBMClassifier
 from automl_imb_plugins.classifiers.portfolio import read_portfolio, starts
-from automl_imb_plugins.classifiers.rbf_svm import KERNEL_ROWS, RBFSVMClassifier, compile_solver
+from automl_imb_plugins.lazy import compile_solver, compile_stumps, dotted, later
+from automl_imb_plugins.limits import KERNEL_ROWS
 from automl_imb_plugins.suitability import too_few_rows
 
 BALANCE = {"balance": Choice([0.0, 0.5, 1.0])}
@@ -71,7 +67,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             view="native",
             seconds=seconds.boosting,
             warm_up=importing("lightgbm"),
-            trusted=[LightGBMClassifier, "lightgbm.basic.Booster"],
+            trusted=["lightgbm.basic.Booster"],
         ),
         spec(
             "extra_trees",
@@ -122,7 +118,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             library.logistic,
             {"C": Float(1e-3, 1e3, log=True), **SMOOTH},
             "Logistic regression",
-            seconds=seconds.linear,
+            seconds=seconds.logistic,
         ),
         spec(
             "spline_logistic",
@@ -130,7 +126,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             {"C": Float(0.01, 100, log=True), "n_knots": Int(3, 8), **SMOOTH},
             "Logistic regression on splines of each column",
             seconds=seconds.splines,
-            trusted=[ExpandedClassifier, Splines],
+            trusted=[dotted("classifiers.expanded.Splines")],
         ),
         spec(
             "linear_discriminant",
@@ -166,7 +162,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
         ),
         spec(
             "rbf_svm",
-            RBFSVMClassifier,
+            later("classifiers.rbf_svm.RBFSVMClassifier"),
             {"C": Float(0.01, 100, log=True), "gamma": Float(0.001, 1, log=True), **SMOOTH},
             "Support vector machine with an RBF kernel",
             seconds=seconds.svm,
@@ -192,11 +188,10 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             "Logistic regression on an approximate RBF kernel, for large tables",
             seconds=seconds.nystroem,
             max_rows=200_000,
-            trusted=[ExpandedClassifier],
         ),
         spec(
             "kernel_machine",
-            KernelMachineClassifier,
+            later("classifiers.kernel_machine.KernelMachineClassifier"),
             {
                 "gamma": Float(0.1, 4, log=True),
                 "alpha": Float(0.02, 2, log=True),
@@ -212,7 +207,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
         ),
         spec(
             "aswboost",
-            ASWBoostClassifier,
+            later("classifiers.aswboost.ASWBoostClassifier"),
             {
                 # Far from zero, boosting stalls within a few rounds.
                 "theta": Choice([-0.5, -0.2, -0.08, -0.03, -0.01, 0.0, 0.01, 0.03, 0.08, 0.2, 0.5]),
@@ -227,7 +222,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
         *(
             spec(
                 name,
-                build,
+                later(f"classifiers.extras.{title}Classifier"),
                 EXTRA,
                 f"Gradient-boosted trees; install automl-imb[{name}]",
                 view="native",
@@ -235,6 +230,6 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
                 requires=[name],
                 warm_up=importing(name),
             )
-            for name, build in (("xgboost", XGBoostClassifier), ("catboost", CatBoostClassifier))
+            for name, title in (("xgboost", "XGBoost"), ("catboost", "CatBoost"))
         ),
     ]

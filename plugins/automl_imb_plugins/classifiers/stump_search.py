@@ -16,7 +16,7 @@ TIE = 1e-13
 
 @njit(cache=True, error_model="numpy")
 def add_rows(histogram: np.ndarray, bins: np.ndarray, rows: np.ndarray, signed: np.ndarray, factor: float) -> None:
-    """Add ``factor`` times these rows' weights. A column's histogram has a negative and a positive cell for each bin."""
+    """Add ``factor`` times these rows' weights. A histogram has a negative and a positive cell for each bin."""
     sides, weights = np.empty(len(rows), np.uint8), np.empty(len(rows))
     for at in range(len(rows)):
         sides[at], weights[at] = signed[rows[at]] > 0, factor * abs(signed[rows[at]])
@@ -38,7 +38,10 @@ def best_stump(
         negative = positive = edge = 0.0
         for at in range(n_bins):
             before[column, at, 0], before[column, at, 1] = negative, positive
-            more_negative, more_positive = negative + histogram[column, 2 * at], positive + histogram[column, 2 * at + 1]
+            more_negative, more_positive = (
+                negative + histogram[column, 2 * at],
+                positive + histogram[column, 2 * at + 1],
+            )
             bound = max(edge, _gain(more_negative, positive, balance), _gain(negative, more_positive, balance))
             negative, positive, edge = more_negative, more_positive, _gain(more_negative, more_positive, balance)
             varies = ordered[column, min((at + 1) * length, last)] > ordered[column, at * length] + SAME_VALUE

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from automl_imb.contract import DataSummary, Float, Int, Params, SamplerSpec, Space, Start, hookimpl
-from automl_imb_plugins.classifiers.rbf_svm import compile_solver
+from automl_imb_plugins.lazy import compile_solver
 from automl_imb_plugins.samplers.targets import grown, shrunk
 from automl_imb_plugins.suitability import too_few_rows
 

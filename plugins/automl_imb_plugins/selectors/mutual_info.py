@@ -9,8 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from automl_imb.contract import thin
-
-MOST_ROWS = 3000
+from automl_imb_plugins.limits import MUTUAL_INFO_ROWS
 
 
 class MutualInfoSelector(SelectorMixin, BaseEstimator):
@@ -36,7 +35,7 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):
             raise ValueError(f"share must be above 0 and at most 1, not {self.share!r}.")
         X, y = validate_data(self, X, y, ensure_min_samples=2)
         codes = np.unique(y, return_inverse=True)[1]
-        rows = thin(codes, MOST_ROWS, self.random_state or 0)
+        rows = thin(codes, MUTUAL_INFO_ROWS, self.random_state or 0)
         X, codes = X[rows], codes[rows]
         flags = np.isin(X, (0, 1)).all(axis=0)
         self.scores_ = mutual_info_classif(X, codes, discrete_features=flags, random_state=self.random_state)

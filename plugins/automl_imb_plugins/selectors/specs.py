@@ -1,7 +1,8 @@
 """The built-in selectors' specs."""
 
 from automl_imb.contract import Float, SelectorSpec, Start, hookimpl
-from automl_imb_plugins.selectors.mutual_info import MOST_ROWS, MutualInfoSelector
+from automl_imb_plugins.lazy import later
+from automl_imb_plugins.limits import MUTUAL_INFO_ROWS
 
 
 @hookimpl
@@ -10,10 +11,10 @@ def automl_imb_selectors() -> list[SelectorSpec]:
         SelectorSpec("none", None, description="Keeps every feature"),
         SelectorSpec(
             "mutual_info",
-            MutualInfoSelector,
+            later("selectors.mutual_info.MutualInfoSelector"),
             {"share": Float(0.1, 0.9)},
             starts=[Start({"share": 0.5}, 19.5)],
-            seconds=lambda params, data: data.n_features * (0.002 + 2e-6 * min(data.n_rows, MOST_ROWS)),
+            seconds=lambda params, data: data.n_features * (0.002 + 2e-6 * min(data.n_rows, MUTUAL_INFO_ROWS)),
             unsuitable=lambda data: "there is only one feature" if data.n_features < 2 else None,
             description="Keeps the features that share most information with the label",
         ),

@@ -6,8 +6,6 @@ from itertools import product
 
 import numpy as np
 from optuna.distributions import BaseDistribution
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPRegressor
 
 from automl_imb.contract import History, Tuner
 from automl_imb_plugins.tuners.grid import new_grid_points
@@ -57,6 +55,8 @@ class MLPSurrogateTuner(Tuner):
 
     def surface(self, history: History, seed: int) -> Callable[[np.ndarray], np.ndarray]:
         """The network's prediction of the score, as a function of points."""
+        from sklearn.exceptions import ConvergenceWarning  # Listing the plugins need not wait for scikit-learn.
+        from sklearn.neural_network import MLPRegressor
 
         def features(points: np.ndarray) -> np.ndarray:
             columns = [

@@ -1,0 +1,40 @@
+"""Logistic regression, without the checks that take longer than a small fit."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from automl_imb.contract import NEWTON_COLUMNS, fit_logistic
+from automl_imb_plugins.classifiers.base import LogOddsClassifier
+
+
+class LogisticClassifier(LogOddsClassifier):
+    """The model of scikit-learn's ``LogisticRegression``, which fits it for wide tables and for several classes.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+    tol : float, default=1e-4
+        When scikit-learn's solver stops.
+    """
+
+    def __init__(self, C: float = 1.0, tol: float = 1e-4) -> None:
+        self.C, self.tol = C, tol
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "LogisticClassifier":
+        if not self.C > 0:
+            raise ValueError(f"C must be positive, not {self.C!r}.")
+        X, codes, weights = self._training_rows(X, y, sample_weight)
+        narrow = X.shape[1] * (len(self.classes_) - 1) <= NEWTON_COLUMNS
+        if narrow and len(self.classes_) == 2:
+            self.coef_, self.intercept_ = np.split(fit_logistic(X, codes, weights, 1 / self.C), [-1])
+            self.coef_ = self.coef_[None]
+        else:
+            model = LogisticRegression(C=self.C, tol=self.tol, solver="newton-cholesky" if narrow else "lbfgs")
+            model.fit(X, codes, sample_weight=weights)
+            self.coef_, self.intercept_ = model.coef_, model.intercept_
+        return self
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        return X @ self.coef_.T + self.intercept_

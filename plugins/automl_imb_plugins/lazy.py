@@ -1,0 +1,25 @@
+"""Builders that import on first use, so that listing the plugins does not wait for scikit-learn."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+
+def dotted(name: str) -> str:
+    """The full name of something in this package."""
+    return f"{__package__}.{name}"
+
+
+def call(path: str, /, **params: Any) -> Any:
+    module, _, name = path.rpartition(".")
+    return getattr(import_module(module), name)(**params)
+
+
+def later(name: str, /, **params: Any) -> Callable[..., Any]:
+    """Stands in for a class or function of this package."""
+    return partial(call, dotted(name), **params)
+
+
+compile_solver = later("classifiers.rbf_svm.compile_solver")
+compile_stumps = later("classifiers.aswboost.compile_stumps")
