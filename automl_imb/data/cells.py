@@ -4,6 +4,7 @@ import unicodedata
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,10 @@ class Words:
         self.codes, distinct = pd.factorize(cells.astype("str") if cells.dtype == object else cells)
         text = pd.Series(distinct).astype("str")
         self.distinct = (text if text.str.isascii().all() else text.str.normalize("NFKC")).str.strip().str.lower()
-        self.filled = ~self.distinct.isin(NO_VALUE).to_numpy()
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        return ~self.distinct.isin(NO_VALUE).to_numpy()
 
     def spread(self, values: np.ndarray, missing: Any = np.nan) -> np.ndarray:
         """From one value a distinct word to one a row."""

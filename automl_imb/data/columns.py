@@ -97,9 +97,8 @@ class Cells:
 
     def read(self, column: Column) -> np.ndarray:
         """Numbers, seconds since 1970, category codes (-1 if missing, -2 if new), or strings."""
-        cells = self.frame[column.name]
         if column.kind == "text":
-            return cells.astype("str").fillna("").to_numpy(object)
+            return self.frame[column.name].astype("str").fillna("").to_numpy(object)
         if column.kind == "category":
             codes = {word: code for code, word in enumerate(column.words)} | dict.fromkeys(BLANKS, -1)
             found = [codes.get(word, -2) for word in self._keys(column.name)]

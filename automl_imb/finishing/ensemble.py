@@ -4,15 +4,17 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 
-from automl_imb.finishing.calibration import log_softmax
+from automl_imb.finishing.calibration import Calibration, log_softmax
 
-MOST_MEMBERS = 12
+MOST_MEMBERS = 8
 # The pull toward the prior weights, in units of summed log loss: strong against 15 positives, slight against 1,500.
 SHRINKAGE = 25.0
 PRIOR_OFFSET = 8
 LEAST_WEIGHT = 0.03
+# The pull of the sharpening's power toward 1, in the same units.
+POWER_SHRINKAGE = 5.0
 
 
 def ensemble_weights(log_probas: np.ndarray, y: np.ndarray, weights: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -57,3 +59,28 @@ def blend(members: Iterable[tuple[float, np.ndarray]]) -> np.ndarray:
     """Probabilities by row and class, from each member's weight and log probabilities."""
     total = np.asarray(sum(weight * np.exp(log_proba, dtype=float) for weight, log_proba in members))
     return np.ascontiguousarray((total / total.sum(axis=0)).T)
+
+
+def sharpening(proba: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Calibration:
+    """An average of calibrated members is too timid, so its ratio to the class prior is raised to a power.
+
+    That leaves the cut at the prior where it was, which a free intercept would move by chance.
+    """
+    prior = np.log((np.bincount(y, weights, proba.shape[1]) / weights.sum()).clip(1e-12))
+
+    def raised(power: float) -> Calibration:
+        return Calibration(float(power), (1 - power) * prior)
+
+    def objective(power: float) -> float:
+        return POWER_SHRINKAGE * (power - 1) ** 2 - raised(power).log_proba(scores)[y, np.arange(len(y))] @ weights
+
+    scores = _log(proba)
+    return raised(minimize_scalar(objective, bounds=(0.5, 2), options={"xatol": 0.01}).x)
+
+
+def sharpened(proba: np.ndarray, by: Calibration | None) -> np.ndarray:
+    return proba if by is None else np.ascontiguousarray(np.exp(by.log_proba(_log(proba))).T)
+
+
+def _log(proba: np.ndarray) -> np.ndarray:
+    return np.log(proba.clip(1e-300))

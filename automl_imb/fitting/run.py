@@ -90,7 +90,9 @@ def fit_model(
         },
     )
     members = [Member(weight, trial.calibration, models) for weight, trial, models in shipped.members]
-    return FittedModel(data.schema, data.classes, members, shipped.best_model, finished.evidence, decision, record)
+    return FittedModel(
+        data.schema, data.classes, members, shipped.sharpening, shipped.best_model, finished.evidence, decision, record
+    )
 
 
 def with_column_names(objective: Objective, names: list[str]) -> Objective:

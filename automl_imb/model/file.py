@@ -161,6 +161,7 @@ def _flattened(model: FittedModel) -> dict[str, Any]:
         "spelling": asdict(schema.spelling),
         "classes": vars(model.classes),
         "members": [[each.weight, vars(each.calibration), [*map(steps, each.models)]] for each in model.members],
+        "sharpening": model.sharpening and vars(model.sharpening),
         "best": steps(model.best),
         "final": vars(evidence.final),
         "outer": [[*map(vars, pair)] for pair in evidence.outer],
@@ -185,6 +186,7 @@ def _restored(stored: dict[str, Any], run: dict[str, Any]) -> FittedModel:
         Schema(each(Column, stored["columns"]), stored["names"], Spelling(**stored["spelling"])),
         Classes(**stored["classes"]),
         [Member(weight, Calibration(**fit), each(FoldModel, folds)) for weight, fit, folds in stored["members"]],
+        Calibration(**stored["sharpening"]) if stored.get("sharpening") else None,  # Format 1 has none.
         FoldModel(**stored["best"]),
         Evidence(Predictions(**stored["final"]), outer, baseline),
         Decision(

@@ -16,7 +16,9 @@ from automl_imb.data.table import Table
 from automl_imb.errors import InputError
 from automl_imb.evaluation.candidate import STAGES
 from automl_imb.evaluation.fold_model import FoldModel
+from automl_imb.finishing.calibration import Calibration
 from automl_imb.finishing.decision import Decision, Evidence
+from automl_imb.finishing.ensemble import sharpened
 from automl_imb.metrics.intervals import metric_table
 from automl_imb.metrics.objectives import Standard
 from automl_imb.metrics.predictions import Predictions, shift
@@ -39,6 +41,7 @@ class FittedModel:
     schema: Schema
     classes: Classes
     members: list[Member]
+    sharpening: Calibration | None
     best: FoldModel
     evidence: Evidence
     decision: Decision
@@ -99,7 +102,7 @@ class FittedModel:
         return table
 
     def _proba(self, table: Table) -> np.ndarray:
-        return shift(predict_proba(self.members, table), self.decision.odds)
+        return shift(sharpened(predict_proba(self.members, table), self.sharpening), self.decision.odds)
 
     def _amounts(self, X: Any, spelling: Spelling) -> dict[str, np.ndarray]:
         names = [cost for cost in self.decision.rule.costs or () if isinstance(cost, str)]

@@ -10,7 +10,8 @@ import numpy as np
 from automl_imb.evaluation.candidate import Fit, Task
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.execution.base import Failure
-from automl_imb.finishing.ensemble import blend
+from automl_imb.finishing.calibration import Calibration
+from automl_imb.finishing.ensemble import blend, sharpened, sharpening
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.search.archive import Members, Trial
 from automl_imb.search.dispatcher import Dispatcher
@@ -20,9 +21,14 @@ from automl_imb.search.search import Search
 
 @dataclass(frozen=True)
 class Shipped:
-    """The members with their fitted models, and the best single trial refitted on all rows."""
+    """The members with their fitted models, and the best single trial refitted on all rows.
+
+    ``known`` holds the ensemble's out-of-fold predictions, after ``sharpening``.
+    """
 
     members: list[tuple[float, Trial, list[FoldModel]]]
+    sharpening: Calibration | None
+    known: Predictions
     best: Trial
     best_model: FoldModel
 
@@ -49,7 +55,8 @@ class Finisher:
             self.dispatcher.drain()
             if refitted := self._models(best, [whole]):
                 fitted = [(weight, trial, self._models(trial, self._splits(final, trial))) for weight, trial in members]
-                return Shipped(fitted or [(1.0, best, refitted)], best, refitted[0])
+                finished = _sharpen(final, members or [(1.0, best)])
+                return Shipped(fitted or [(1.0, best, refitted)], *finished, best, refitted[0])
             failure: Any = self.dispatcher.results[best.candidate.key, whole]
             best.status, best.failure = "failed", Failure(f"on all the rows: {failure.cause}")
         return None
@@ -101,5 +108,12 @@ class Finisher:
             native = None if fits[0].native is None else fits[0].native[places[0]]
         groups = self.problem.data.groups
         clusters = test if groups is None else groups[test]
-        tested = replace(self.problem.known(test), proba=blend(outputs), clusters=clusters, native=native)
-        return search.archive.predictions(members).compact(), tested.compact()
+        by, known = _sharpen(search, members)
+        proba = sharpened(blend(outputs), by)
+        return known, replace(self.problem.known(test), proba=proba, clusters=clusters, native=native).compact()
+
+
+def _sharpen(search: Search, members: Members) -> tuple[Calibration | None, Predictions]:
+    known = search.archive.predictions(members)
+    by = sharpening(known.proba, known.y, known.weights) if len(members) > 1 else None
+    return by, replace(known, proba=sharpened(known.proba, by)).compact()

@@ -87,8 +87,7 @@ class NestedSearch:
         if not (tested := finisher.tested(outer)) and outer:
             notes.append("There is no estimate: an outer fold's model could not be refitted.")
             outer = []
-        known = final.archive.predictions([member[:2] for member in shipped.members]).compact()
-        evidence = Evidence(known, tested, finisher.tested(baselines))
+        evidence = Evidence(shipped.known, tested, finisher.tested(baselines))
         importances = finisher.importances(outer) if not loop.interrupted and self._can_permute(outer) else None
         return Finished(final, outer, shipped, evidence, importances, self.dispatcher.run, loop.interrupted)
 

@@ -35,13 +35,15 @@ class Pacing:
         budget, problem, searches = self.budget, self.problem, len(self.problem.plan.scopes)
         if budget.seconds is None or not final.archive.complete:
             return 0.0
-        fits = [1.3 * budget.expected(final.archive.best().candidate)]
-        likely = final.archive.shortlist()[: 1 if problem.single else MOST_MEMBERS]
+        best, likely = final.archive.best(), final.archive.shortlist()[:MOST_MEMBERS]
+        likely, fits = [best] if problem.single else likely, [1.3 * budget.expected(best.candidate)]
         for trial in likely:
-            if problem.refits:
-                fits += [1.3 * budget.expected(trial.candidate)] * searches
-            elif (trial.candidate.key, trial.folds[0].split) not in self.dispatcher.models:
-                fits += [budget.expected(trial.candidate)] * len(trial.folds)
+            key, fit = trial.candidate.key, budget.expected(trial.candidate)
+            if problem.refits:  # An outer search's refit is often one of the final search's folds.
+                scopes = problem.plan.scopes[trial is best :]
+                fits += [1.3 * fit for scope in scopes if (key, scope.whole) not in self.dispatcher.results]
+            elif (key, trial.folds[0].split) not in self.dispatcher.models:
+                fits += [fit] * len(trial.folds)
         workers = max(sum(fits) / budget.workers, *fits)
         workers += min(self.importance_seconds(likely[:1] * (searches - 1)), IMPORTANCE_SHARE * budget.seconds)
         cells = len(final.rows) * len(problem.data.classes)

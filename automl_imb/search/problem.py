@@ -9,7 +9,7 @@ import numpy as np
 from automl_imb.contract import DataSummary
 from automl_imb.data.dataset import Dataset
 from automl_imb.data.encoder import NARROW, TOPICS
-from automl_imb.data.plan import Plan, Scope
+from automl_imb.data.plan import PLENTIFUL_ROWS, Plan, Scope
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.search.catalogue import Catalogue, Components
@@ -34,8 +34,11 @@ class Problem:
 
     @property
     def refits(self) -> bool:
-        """Fold models that trained on the past, or a single candidate, give way to a fit on all the rows."""
-        return self.single or self.data.time is not None
+        """Whether members ship as a fit on all the rows, rather than as their fold models.
+
+        A refit scores as well and predicts five times as fast. On a large table its time is better spent searching.
+        """
+        return self.single or self.data.time is not None or len(self.data.y) <= PLENTIFUL_ROWS
 
     def known(self, rows: np.ndarray) -> Predictions:
         """The labels, weights and costs of some rows, with no probabilities yet."""

@@ -13,31 +13,40 @@ SAME_VALUE = 1e-7
 # Gains closer than this differ only by rounding, and the first wins.
 TIE = 1e-13
 
+# Only compiled code calls these, and leaving out their entry from Python shortens the first run.
+inner = njit(cache=True, error_model="numpy", no_cpython_wrapper=True)
 
-@njit(cache=True, error_model="numpy")
-def add_rows(histogram: np.ndarray, bins: np.ndarray, rows: np.ndarray, signed: np.ndarray, factor: float) -> None:
-    """Add ``factor`` times these rows' weights. A histogram has a negative and a positive cell for each bin."""
+
+@inner
+def update(
+    histogram: np.ndarray, scale: float, bins: np.ndarray, rows: np.ndarray, signed: np.ndarray, factor: float
+) -> None:
+    """Scale it, and add ``factor`` times these rows' weights. It has a negative and a positive cell for each bin."""
     sides, weights = np.empty(len(rows), np.uint8), np.empty(len(rows))
     for at in range(len(rows)):
         sides[at], weights[at] = signed[rows[at]] > 0, factor * abs(signed[rows[at]])
     for column in range(len(bins)):
         cells, places = histogram[column], bins[column]
+        for at in range(len(cells)):
+            cells[at] = cells[at] * scale if scale else 0.0
         for at in range(len(rows)):
             cells[np.uint32(2 * places[rows[at]] + sides[at])] += weights[at]
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def best_stump(
     histogram: np.ndarray, order: np.ndarray, ordered: np.ndarray, length: int, signed: np.ndarray
 ) -> tuple[int, float, bool, bool]:
     """The column, the threshold, and whether each side votes for the positive class."""
     n_columns, n_bins, last = len(histogram), histogram.shape[1] // 2, len(signed) - 1
-    balance = histogram[0, 1::2].sum() - histogram[0, ::2].sum()
-    before, bounds = np.empty((n_columns, n_bins, 2)), np.empty((n_columns, n_bins))
+    balance, top, top_bound = 0.0, 0, -2.0
+    for at in range(n_bins):
+        balance += histogram[0, 2 * at + 1] - histogram[0, 2 * at]
+    before, bounds = np.empty((n_columns, 2 * n_bins)), np.empty((n_columns, n_bins))
     for column in range(n_columns):
         negative = positive = edge = 0.0
         for at in range(n_bins):
-            before[column, at, 0], before[column, at, 1] = negative, positive
+            before[column, 2 * at], before[column, 2 * at + 1] = negative, positive
             more_negative, more_positive = (
                 negative + histogram[column, 2 * at],
                 positive + histogram[column, 2 * at + 1],
@@ -46,14 +55,16 @@ def best_stump(
             negative, positive, edge = more_negative, more_positive, _gain(more_negative, more_positive, balance)
             varies = ordered[column, min((at + 1) * length, last)] > ordered[column, at * length] + SAME_VALUE
             bounds[column, at] = max(bound, edge) + TIE if varies else -2.0
+            if bounds[column, at] > top_bound:
+                top, top_bound = column * n_bins + at, bounds[column, at]
 
     best, best_column, best_at, best_left = -1.0, 0, -1, balance
     # The most promising bin goes first, only to set a bar. Then all go in order, so that the first of equals wins.
     for turn in range(-1, bounds.size):
-        column, number = divmod(turn if turn >= 0 else bounds.argmax(), n_bins)
+        column, number = divmod(turn if turn >= 0 else top, n_bins)
         if bounds[column, number] > best:
             rows, values = order[column], ordered[column]
-            negative, positive = before[column, number, 0], before[column, number, 1]
+            negative, positive = before[column, 2 * number], before[column, 2 * number + 1]
             for at in range(number * length, min((number + 1) * length, last)):
                 negative, positive = negative - min(signed[rows[at]], 0.0), positive + max(signed[rows[at]], 0.0)
                 gain = _gain(negative, positive, balance)
@@ -67,7 +78,7 @@ def best_stump(
     return best_column, threshold, best_left > TIE, balance - best_left > TIE
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def _gain(negative: float, positive: float, balance: float) -> float:
     """The fall in impurity, given the weights to the left of a cut. It is zero where one side has no weight."""
     weight = negative + positive

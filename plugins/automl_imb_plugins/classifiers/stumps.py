@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from automl_imb_plugins.classifiers.stump_search import add_rows, best_stump
+from automl_imb_plugins.classifiers.stump_search import best_stump, update
 
 # The histogram is counted anew once its rounding errors may have grown by this much.
 MOST_DRIFT = 30.0
@@ -53,11 +53,18 @@ def boost(
     n_rows = len(signed)
     wrong, rows = np.empty(n_rows, np.bool_), np.empty(n_rows, np.uint32)
     histogram, drift = np.empty((len(columns), 2 * -(-n_rows // length))), np.inf
+    n_wrong, down, up = 0, 1.0, 1.0
     for number in range(len(rounds)):
+        # Scaling the histogram accounts for the larger of the two sets of rows, so only the smaller is read.
+        fewer, count = 2 * n_wrong < n_rows, np.uint64(0)
+        common, other = (down, up) if fewer else (up, down)
+        drift = drift * common + 0.1
         if drift > MOST_DRIFT:
-            histogram.fill(0)
-            add_rows(histogram, bins, np.arange(n_rows, dtype=np.uint32), signed, 1.0)
-            drift = 1.0
+            common, drift = 0.0, 1.0
+        for row in range(n_rows):
+            rows[count] = row
+            count += np.uint64(common == 0 or wrong[row] == fewer)
+        update(histogram, common, bins, rows[:count], signed, 1 - common / other)
         column, threshold, left, right = best_stump(histogram, order, ordered, length, signed)
         values, n_wrong = columns[column], 0
         for row in range(n_rows):
@@ -69,42 +76,17 @@ def boost(
         rounds[number, 4], rounds[number, 5] = alpha, error
         if is_last(error, alpha):
             return number + 1
-        # Scaling the histogram accounts for the larger of the two sets of rows, so only the smaller is read.
-        fewer, count = 2 * n_wrong < n_rows, np.uint64(0)
-        common, other = (down, up) if fewer else (up, down)
-        for row in range(n_rows):
-            rows[count] = row
-            count += np.uint64(wrong[row] == fewer)
-        histogram *= common
-        add_rows(histogram, bins, rows[:count], signed, 1 - common / other)
-        drift = drift * common + 0.1
     return len(rounds)
-
-
-@njit(cache=True)
-def sort_keys(values: np.ndarray, keys: np.ndarray) -> None:
-    """Whole numbers that sort as the values do, with the row in their lower half. They sort faster than `argsort`."""
-    bits = values.view(np.int32)
-    for row in range(len(bits)):
-        keys[row] = (np.int64(bits[row] ^ ((bits[row] >> 31) & 0x7FFFFFFF)) << 32) | row
-
-
-@njit(cache=True)
-def unpack_keys(keys: np.ndarray, length: int, order: np.ndarray, ordered: np.ndarray, bins: np.ndarray) -> None:
-    bits = ordered.view(np.int32)
-    for at in range(len(keys)):
-        order[at], bits[at] = keys[at] & 0xFFFFFFFF, (keys[at] >> 32) ^ ((keys[at] >> 63) & 0x7FFFFFFF)
-    for number, start in enumerate(range(0, len(keys), length)):
-        for row in order[start : start + length]:
-            bins[row] = number
 
 
 def sorted_columns(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
     """The first five arguments of `boost`: by column, its values, rows in order, values in order and rows' bins."""
-    columns, keys, length = np.array(X.T, order="C"), np.empty(len(X), np.int64), int(len(X) ** 0.5)
-    order, ordered, bins = (np.empty(columns.shape, dtype) for dtype in (np.uint32, np.float32, np.uint16))
-    for values, *outputs in zip(columns, order, ordered, bins, strict=True):
-        sort_keys(values, keys)
+    columns, rows, length = np.array(X.T, order="C"), np.arange(len(X)), int(len(X) ** 0.5)
+    order, bins, numbers = np.empty(columns.shape, np.uint32), np.empty(columns.shape, np.uint16), rows // length
+    for at, bits in enumerate(columns.view(np.int32)):
+        # These whole numbers sort as the values do, with the row in their lower half. That is quicker than argsort.
+        keys = (bits ^ (bits >> 31 & 0x7FFFFFFF)).astype(np.int64) << 32 | rows
         keys.sort()
-        unpack_keys(keys, length, *outputs)
-    return columns, order, ordered, bins, length
+        order[at] = keys = keys & 0xFFFFFFFF
+        bins[at][keys] = numbers
+    return columns, order, np.sort(columns), bins, length
