@@ -5,32 +5,22 @@ python -m benchmarks.large automl_imb 5000000 --budget 300    # a synthetic tabl
 """
 
 import argparse
-import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 
 from benchmarks.data import data_sets
+from benchmarks.memory import watching_memory
 from benchmarks.quality import flaml, scores
 
 
-def synthetic(rows, columns):
+def synthetic(rows, columns, share=0.002):
     rng = np.random.default_rng(0)
     X = rng.standard_normal((rows, columns))
     risk = X[:, 0] + X[:, 1] * X[:, 2] + np.abs(X[:, 3]) + 0.7 * rng.standard_normal(rows)
-    return pd.DataFrame(X, copy=False), (risk > np.quantile(risk, 0.998)).astype(int)
-
-
-def watch(peak):
-    while True:
-        with suppress(psutil.Error):
-            family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-            peak.append(sum(each.memory_full_info().pss for each in family))
-        time.sleep(1)
+    return pd.DataFrame(X, copy=False), (risk > np.quantile(risk, 1 - share)).astype(int)
 
 
 def automl_imb(X, y, budget):
@@ -47,7 +37,7 @@ if __name__ == "__main__":
     parser.add_argument("data")
     parser.add_argument("--budget", type=int, default=60)
     parser.add_argument("--columns", type=int, default=30)
-    args, peak = parser.parse_args(), []
+    args = parser.parse_args()
     if args.data.isdecimal():
         X, y = synthetic(int(args.data) * 5 // 4, args.columns)
     else:
@@ -55,9 +45,9 @@ if __name__ == "__main__":
         order = np.random.default_rng(0).permutation(len(y))
         X, y = X.iloc[order].reset_index(drop=True), y[order]
     cut = len(y) * 4 // 5
-    threading.Thread(target=watch, args=(peak,), daemon=True).start()
-    start = time.perf_counter()
-    model = {"automl_imb": automl_imb, "flaml": flaml}[args.contender](X[:cut], y[:cut], args.budget)
-    seconds, memory = time.perf_counter() - start, max(peak) / 1e9
+    with watching_memory() as readings:
+        start = time.perf_counter()
+        model = {"automl_imb": automl_imb, "flaml": flaml}[args.contender](X[:cut], y[:cut], args.budget)
+        seconds, memory = time.perf_counter() - start, max(readings)
     precision, accuracy = scores(model, X[cut:], y[cut:], y[:cut])
     print(f"{seconds:.0f} s, {memory:.1f} GB; average precision {precision:.3f}, balanced accuracy {accuracy:.3f}")

@@ -1,6 +1,6 @@
 """Each piece of work against its usual alternative, side by side in one run, with the results checked to be equal.
 
-python -m benchmarks.speed DATA_FOLDER [NAME...]
+python -m benchmarks.speed DATA_FOLDER [NAME...]   # the two grids also take sizes, as in svm_grid:200:350
 """
 
 import subprocess
@@ -14,17 +14,21 @@ from pathlib import Path
 import numpy as np
 import optuna
 import pandas as pd
+import psutil
 from imblearn.over_sampling import SMOTE, RandomOverSampler
 from imblearn.pipeline import make_pipeline
 from lightgbm import LGBMClassifier
 from sklearn.datasets import make_classification
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from automl_imb import AutoImbClassifier, Choice, load, read_table
+from automl_imb.data.dataset import prepare
+from automl_imb.data.plan import make_plan
 from automl_imb_plugins import ASWBoostClassifier, ASWBoostCV, RangeSampler, SlackReplicator
 from benchmarks.data import data_sets
 from benchmarks.timing import timed
@@ -35,6 +39,19 @@ ONLY = {"samplers": ["none"], "selectors": ["none"], "n_jobs": 1, "time_budget":
 
 def table(rows, columns=20, share=0.1):
     return make_classification(rows, columns, n_informative=6, weights=[1 - share], flip_y=0.02, random_state=rows)
+
+
+def outer_folds(X, y):
+    """Those that our own search will use."""
+    plan = make_plan(prepare(X, y, []), "auto", "auto", 0, 0, [])
+    return [(plan.splits[scope.whole].train, scope.test) for scope in plan.scopes[1:]]
+
+
+def agree(model, other):
+    """The inner folds differ, so on a few dozen positives the two searches may pick other candidates."""
+    mean, low, high = model.estimate_.loc["roc_auc"]
+    print(f"  estimated ROC AUC on the same outer folds: {mean:.3f} against {other:.3f}")
+    assert low <= other <= high
 
 
 def versus(what, ours, theirs):
@@ -68,25 +85,27 @@ def protocol(folder):
     print(f"ASWBoost's protocol on mammography: {ours:.3g} s against {theirs:.3g} s for 305 fits, {theirs / ours:.1f}x")
 
 
-def svm_grid(folder):
+def svm_grid(folder, *sizes):
     grid = {"C": [0.01, 0.1, 1, 10, 100], "gamma": ["scale", 0.001, 0.01, 0.1, 1]}
     spaces = {"rbf_svm": {name: Choice(values) for name, values in grid.items()}}
     ours = AutoImbClassifier("roc_auc", classifiers=["rbf_svm"], tuners=["grid"], spaces=spaces, max_trials=25, **ONLY)
     search = GridSearchCV(SVC(), grid, scoring="roc_auc", cv=5)
     ours.set_params(ensemble=False).fit(*table(200))
-    for rows in (200, 350, 1500, 5000):
+
+    def nested_search(X, y, folds):
+        search.fit(X, y)
+        return cross_val_score(search, X, y, cv=folds, scoring="roc_auc").mean()
+
+    for rows in sizes or (200, 350, 1500, 5000):
         X, y = table(rows)
         X = StandardScaler().fit_transform(X)
 
-        def theirs(X=X, y=y):
-            search.fit(X, y)
-            return cross_val_score(search, X, y, cv=FOLDS, scoring="roc_auc").mean()
-
+        theirs = partial(nested_search, X, y, outer_folds(X, y))
         mine, other = versus(f"Nested 25-point SVM grid, {rows:,} rows", partial(ours.fit, X, y), theirs)
-        print(f"  estimated ROC AUC {mine.estimate_.loc['roc_auc', 'mean']:.3f} against {other:.3f}")
+        agree(mine, other)
 
 
-def samplers_grid(folder):
+def samplers_grid(folder, *sizes):
     samplers = {"none": "passthrough", "smote": SMOTE(), "random_over": RandomOverSampler()}
     classifiers, values = {"logistic": LogisticRegression, "rbf_svm": SVC}, [0.1, 1, 10]
     spaces = {"smote": {}, "random_over": {}} | {name: {"C": Choice(values)} for name in classifiers}
@@ -108,12 +127,17 @@ def samplers_grid(folder):
         study.optimize(objective)
         return build(**study.best_params).fit(X, y)
 
-    for rows in (300, 1500):
+    def nested_search(X, y, folds):
+        tuned(X, y)
+        scores = [(y[test], tuned(X[train], y[train]).decision_function(X[test])) for train, test in folds]
+        return np.mean([roc_auc_score(*each) for each in scores])
+
+    for rows in sizes or (300, 1500, 10_000):
         X, y = table(rows)
-        parts = [slice(None), *(train for train, _ in FOLDS.split(X, y))]
-        theirs = partial(lambda X, y, parts: [tuned(X[part], y[part]) for part in parts], X, y, parts)
-        mine, _ = versus(f"Nested 3 samplers x 2 classifiers, {rows:,} rows", partial(ours.fit, X, y), theirs)
+        theirs = partial(nested_search, X, y, outer_folds(X, y))
+        mine, other = versus(f"Nested 3 samplers x 2 classifiers, {rows:,} rows", partial(ours.fit, X, y), theirs)
         assert len(mine.leaderboard_) == 18
+        agree(mine, other)
 
 
 def nesting(folder):
@@ -127,14 +151,18 @@ def nesting(folder):
 
 
 def bookkeeping(folder):
+    """The driver fits no model, so all of its time is Optuna's, MLflow's or ours."""
     with tempfile.TemporaryDirectory() as store:
-        for tracking in (False, f"{store}/mlflow.db"):
-            wall, own = time.perf_counter(), time.process_time()
+        for label, tracking in (("none", False), ("new", f"{store}/mlflow.db"), ("existing", f"{store}/mlflow.db")):
+            before, wall, own = worked(), time.perf_counter(), time.process_time()
             AutoImbClassifier(tracking=tracking).fit(*table(1000))
             wall, own = time.perf_counter() - wall, time.process_time() - own
-            print(
-                f"Default run, tracking {bool(tracking)}: the driver used {own:.1f} s in {wall:.1f} s, {own / wall:.0%}"
-            )
+            share = own / (own + sum(seconds - before.get(pid, 0) for pid, seconds in worked().items()))
+            print(f"Default run, store {label}: {wall:.0f} s; the driver did {share:.0%} of the work, {own:.1f} s")
+
+
+def worked():
+    return {each.pid: sum(each.cpu_times()[:2]) for each in psutil.Process().children()}
 
 
 def samplers(folder):
@@ -187,6 +215,6 @@ BENCHMARKS = [aswboost, protocol, svm_grid, samplers_grid, nesting, bookkeeping,
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    for benchmark in BENCHMARKS:
-        if benchmark.__name__ in (sys.argv[2:] or [benchmark.__name__]):
-            benchmark(Path(sys.argv[1]))
+    by_name = {each.__name__: each for each in BENCHMARKS}
+    for name, *sizes in (each.split(":") for each in sys.argv[2:] or by_name):
+        by_name[name](Path(sys.argv[1]), *map(int, sizes))

@@ -2,7 +2,7 @@ import pytest
 
 from automl_imb import AutoImbClassifier, InputError
 from automl_imb.registry import discover
-from tests.support import blobs, install_plugin
+from tests.support import blobs, install_plugin, start
 
 QDA = """
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
@@ -41,6 +41,23 @@ def test_a_broken_plugin_is_listed_with_its_cause_and_the_rest_work(site, comman
     assert cause in registry.failures[f"{name}: {name}"]
     assert registry.find("classifier", "aswboost").package == "automl-imb"
     assert cause in command("plugins").out
+
+
+def test_a_plugin_that_is_installed_between_two_calls_is_found(site):
+    assert not discover().named("classifier", "qda")
+    install_plugin(site, "a_late", QDA)
+    assert discover().find("classifier", "qda").package == "a_late"
+
+
+def test_listing_the_built_in_plugins_loads_no_learning_library(tmp_path):
+    (script := tmp_path / "listing.py").write_text(
+        "import sys, automl_imb.cli\n"
+        "automl_imb.cli.main(['plugins'])\n"
+        "print({'sklearn', 'lightgbm', 'numba'} & set(sys.modules))"
+    )
+    out, _ = start(script, cwd=tmp_path).communicate()
+    assert "rbf_svm" in out
+    assert out.endswith("set()\n")
 
 
 def test_a_name_clash_names_both_packages(site):

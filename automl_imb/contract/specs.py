@@ -218,7 +218,7 @@ class TunerSpec(Spec):
     ----------
     exhaustive
         Whether it lists a finite set of points, whatever their scores. The list is made once for all the searches of a
-        run, and a search with only such tuners scores each point in full.
+        run, and a search with only such tuners scores each point once, on all the folds.
     """
 
     kind = "tuner"

@@ -43,7 +43,7 @@ class Allocator:
         self.exhaustive = all(tuner.exhaustive for tuner in self.catalogue.specs["tuner"].values())
         self.converges, self.converged = converges and not self.exhaustive, False
         self._agenda: deque[Item] = deque(make_agenda(self.catalogue))
-        self._depth, self._tuners = Depth(ledger, repeats), Tuners(ledger, studies)
+        self._depth, self._tuners = Depth(ledger, 1 if self.exhaustive else repeats), Tuners(ledger, studies)
         self._anchor: Trial | None = None
         self._checkpoint: tuple[int, np.ndarray] | None = None
 

@@ -6,7 +6,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.svm import LinearSVC
 
 from automl_imb.finishing.calibration import calibrate
-from automl_imb.finishing.ensemble import ensemble_weights
+from automl_imb.finishing.ensemble import ensemble_weights, sharpened, sharpening
 from tests.support import blobs
 
 
@@ -44,3 +44,14 @@ def weights_for(rows, noises, seed):
 def test_many_positives_pick_the_best_member_and_fifteen_spread_over_equals():
     assert weights_for(15_000, [0, 1, 1, 1], 0)[0] > 0.8
     assert max(weights_for(150, [0.5] * 6, seed).max() for seed in range(10)) < 0.5
+
+
+@pytest.mark.parametrize("shares", [[0.95, 0.05], [0.7, 0.25, 0.05]])
+def test_sharpening_undoes_timidity_and_leaves_the_cut_at_the_prior(shares):
+    rng = np.random.default_rng(0)
+    y = rng.choice(len(shares), 20_000, p=shares)
+    evidence, prior = 1.5 * (rng.normal(size=(len(y), len(shares))) + 1.5 * np.eye(len(shares))[y]), np.bincount(y)
+    right, timid = (softmax(power * evidence + np.log(prior), axis=1) for power in (1, 0.7))
+    found = sharpened(timid, sharpening(timid, y, np.ones(len(y))))
+    assert np.abs(found - right).mean() < 0.2 * np.abs(timid - right).mean()
+    np.testing.assert_array_equal((found / prior).argmax(axis=1), (timid / prior).argmax(axis=1))

@@ -44,6 +44,33 @@ def test_follows_the_papers_formulas(theta, seed):
         np.testing.assert_allclose(model.predict_proba(X)[:, 1], 1 / (1 + np.exp(-2 * expected)), atol=1e-8)
 
 
+def best_gain(X, signs, weights):
+    """The largest fall in Gini impurity over every cut of every column."""
+    gains = []
+    for column in X.T:
+        for value in np.unique(column)[:-1]:
+            gains.append(gain(column <= value, signs, weights))
+    return max(gains)
+
+
+def gain(left, signs, weights):
+    return sum((weights @ (signs * side)) ** 2 / (weights @ side) for side in (left, ~left))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_every_stump_is_the_best_of_all_cuts_whatever_the_ties_and_weights(seed):
+    rng = np.random.default_rng(seed)
+    X, y = blobs(int(rng.integers(200, 900)), rng.uniform(0.02, 0.5), rng.uniform(0, 4), seed=seed)
+    X = np.column_stack([X[:, 0].round(seed % 3), X[:, 1] > 1, np.zeros(len(y)), -X[:, 2].round(1) * (X[:, 3] > 0)])
+    X, signs, theta = X.astype(np.float32), 2 * y - 1, rng.uniform(-0.1, 0.1)
+    weights = rng.lognormal(0, seed / 3, len(y))
+    model = ASWBoostClassifier(theta, 40, balanced=False).fit(X, y, weights)
+    for (column, threshold, left, right), alpha in zip(model.estimators_[0], model.estimator_weights_, strict=True):
+        weights, goes_left = weights / weights.sum(), X[:, int(column)] <= threshold
+        assert gain(goes_left, signs, weights) == pytest.approx(best_gain(X, signs, weights), abs=1e-10)
+        weights = weights * np.exp(np.where(np.where(goes_left, left, right) == signs, -alpha, (1 + theta) * alpha))
+
+
 def test_matches_the_authors_code():
     X = pd.read_csv(ROOT / "examples" / "data" / "pima.csv")
     y = X.pop("target")

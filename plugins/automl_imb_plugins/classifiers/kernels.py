@@ -21,11 +21,11 @@ def kernel_sums(
     return np.concatenate([kernel(block).astype(float) @ coefficients for block in distance_blocks(X, centres)])
 
 
-def distance_blocks(X: np.ndarray, centres: np.ndarray) -> Iterator[np.ndarray]:
+def distance_blocks(X: np.ndarray, centres: np.ndarray, precision: type = float) -> Iterator[np.ndarray]:
     """Squared distances, rounded to single precision, for as many rows at a time as stay in the processor's cache."""
-    step, extended = max(BLOCK_CELLS // max(len(centres), 1), 32), _extended(centres.astype(float))
+    step, extended = max(BLOCK_CELLS // max(len(centres), 1), 32), _extended(centres.astype(precision, copy=False))
     for start in range(0, len(X), step):
-        yield _distances(X[start : start + step], extended).astype(np.float32)
+        yield _distances(X[start : start + step].astype(precision, copy=False), extended)
 
 
 def _extended(B: np.ndarray) -> np.ndarray:
@@ -35,4 +35,5 @@ def _extended(B: np.ndarray) -> np.ndarray:
 
 def _distances(A: np.ndarray, extended: np.ndarray) -> np.ndarray:
     distances = np.column_stack([A, np.einsum("ij,ij->i", A, A), np.ones(len(A), A.dtype)]) @ extended
+    distances = distances.astype(np.float32, copy=False)
     return np.abs(distances, out=distances)

@@ -12,6 +12,8 @@ from automl_imb_plugins.limits import KERNEL_ROWS
 
 # With fewer columns, distances are quicker to compute again than to keep.
 WIDE = 50
+# While gamma times the rows' squared lengths is below this, single precision gives the kernel to five digits.
+NEAR = 100
 
 
 class RBFSVMClassifier(ScoringClassifier):
@@ -57,12 +59,16 @@ class RBFSVMClassifier(ScoringClassifier):
 
     def _matrix(self, X: np.ndarray, cache: Cache) -> np.ndarray:
         """In single precision, as LIBSVM keeps it."""
-        blocks: Any = distance_blocks(X, X)
-        if X.shape[1] > WIDE:
-            blocks = cache(("distances", len(X)), lambda: list(blocks))
+        from automl_imb_plugins.classifiers.gram import decay
+
+        if X.shape[1] > WIDE or self.gamma_ * np.einsum("ij,ij->i", X, X).max() > NEAR:
+            blocks: Any = distance_blocks(X, X)
+            blocks = cache(("distances", len(X)), lambda: list(blocks)) if X.shape[1] > WIDE else blocks
+        else:
+            blocks = distance_blocks(X, X, np.float32)
         matrix, start = np.empty((len(X), len(X)), np.float32), 0
         for block in blocks:
-            matrix[start : (start := start + len(block))] = self._kernel(block)
+            decay(block.ravel(), self.gamma_, matrix[start : (start := start + len(block))].ravel())
         np.fill_diagonal(matrix, 1)
         return matrix
 

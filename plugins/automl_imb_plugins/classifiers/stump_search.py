@@ -6,18 +6,16 @@ box that its sums span. Only bins whose corners could win are read row by row.
 """
 
 import numpy as np
-from numba import njit
+
+from automl_imb_plugins.classifiers.compiling import compiled
 
 # scikit-learn's trees do not split between values closer than this.
 SAME_VALUE = 1e-7
 # Gains closer than this differ only by rounding, and the first wins.
 TIE = 1e-13
 
-# Only compiled code calls these, and leaving out their entry from Python shortens the first run.
-inner = njit(cache=True, error_model="numpy", no_cpython_wrapper=True)
 
-
-@inner
+@compiled(inner=True)
 def update(
     histogram: np.ndarray, scale: float, bins: np.ndarray, rows: np.ndarray, signed: np.ndarray, factor: float
 ) -> None:
@@ -33,7 +31,7 @@ def update(
             cells[np.uint32(2 * places[rows[at]] + sides[at])] += weights[at]
 
 
-@inner
+@compiled(inner=True)
 def best_stump(
     histogram: np.ndarray, order: np.ndarray, ordered: np.ndarray, length: int, signed: np.ndarray
 ) -> tuple[int, float, bool, bool]:
@@ -78,7 +76,7 @@ def best_stump(
     return best_column, threshold, best_left > TIE, balance - best_left > TIE
 
 
-@inner
+@compiled(inner=True)
 def _gain(negative: float, positive: float, balance: float) -> float:
     """The fall in impurity, given the weights to the left of a cut. It is zero where one side has no weight."""
     weight = negative + positive

@@ -1,15 +1,15 @@
 """ASWBoost's rounds on Gini stumps, compiled. Each column is sorted once, for all rounds."""
 
 import numpy as np
-from numba import njit
 
+from automl_imb_plugins.classifiers.compiling import compiled
 from automl_imb_plugins.classifiers.stump_search import best_stump, update
 
 # The histogram is counted anew once its rounding errors may have grown by this much.
 MOST_DRIFT = 30.0
 
 
-@njit(cache=True, error_model="numpy", fastmath={"reassoc"})
+@compiled(fastmath={"reassoc"})
 def vote_and_reweight(signed: np.ndarray, wrong: np.ndarray, theta: float) -> tuple[float, float, float, float]:
     """Steps 2 and 3 of a round: update the weights in place.
 
@@ -29,13 +29,13 @@ def vote_and_reweight(signed: np.ndarray, wrong: np.ndarray, theta: float) -> tu
     return kept, alpha, down, up
 
 
-@njit(cache=True, error_model="numpy")
+@compiled()
 def is_last(error: float, alpha: float) -> bool:
     """Step 4. With alpha at zero the weights stay as they are, so every later round would repeat this one."""
     return error > 0.5 or abs(alpha) < 1e-12
 
 
-@njit(cache=True, error_model="numpy")
+@compiled()
 def boost(
     columns: np.ndarray,
     order: np.ndarray,

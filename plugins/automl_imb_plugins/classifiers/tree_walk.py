@@ -5,12 +5,14 @@ node deals all of its rows into two piles, which takes no branch.
 """
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
+
+from automl_imb_plugins.classifiers.compiling import compiled
 
 PILE = 2048
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def add_leaves(
     X: np.ndarray,
     roots: np.ndarray,
@@ -53,7 +55,7 @@ def add_leaves(
                     stack.append((children[node, 0], start, middle, 1 - side))
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _deal(
     columns: np.ndarray, column: int, rule: tuple[float, bool, int], piles: np.ndarray, side: int, start: int, end: int
 ) -> int:
@@ -69,4 +71,4 @@ def _deal(
             left = not cell > threshold if missing_left else cell <= threshold
         piles[1 - side, low] = piles[1 - side, high] = row
         low, high = low + uint64(left), high - uint64(not left)
-    return np.int64(low)
+    return np.int64(low)  # type: ignore[return-value]

@@ -38,7 +38,7 @@ class Trees(NamedTuple):
         from automl_imb_plugins.classifiers.tree_walk import add_leaves  # numba is slow to import.
 
         totals = np.zeros((self.roots[:, 1].max() + self.values.shape[1], len(X)))
-        add_leaves(np.require(X, float, "CW"), *self, totals)
+        add_leaves(np.require(X, float, ["C", "W"]), *self, totals)
         return totals.T
 
 

@@ -1,0 +1,66 @@
+"""Large batches take a compiled path, which must give the libraries' own answers."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn import ensemble
+
+from automl_imb_plugins import LightGBMClassifier
+from automl_imb_plugins.classifiers import forests
+from automl_imb_plugins.classifiers.compiling import compiled
+from automl_imb_plugins.classifiers.trees import MANY_ROWS
+
+
+def table(rows, seed, classes=2, levels=6, gaps=0.1):
+    """The last column holds category codes."""
+    rng = np.random.default_rng(seed)
+    X = np.column_stack([rng.normal(size=(rows, 3)).round(seed % 3 + 1), rng.integers(levels, size=rows)])
+    risk = X[:, 0] + X[:, 1] * X[:, 2] + 2 * (X[:, 3] % 3 == 1) + rng.normal(size=rows)
+    X[rng.random(X.shape) < gaps] = np.nan
+    return X, np.searchsorted(np.quantile(risk, np.linspace(0.6, 0.9, classes - 1)), risk)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("classes", "levels", "gaps", "leaves"), [(2, 6, 0.1, 20), (2, 6, 0, 20), (4, 16, 0.1, 5), (2, 50, 0.1, 8)]
+)
+def test_boosted_trees_match_lightgbm_with_gaps_categories_and_several_classes(seed, classes, levels, gaps, leaves):
+    model = LightGBMClassifier(15, num_leaves=leaves, categorical=[3], extra_trees=seed == 1, random_state=seed)
+    model.fit(*table(1500, seed, classes, levels, gaps))
+    X, _ = table(MANY_ROWS + 7, seed + 3, levels=levels + 30)
+    X[:5, 3] = -1, -0.5, 1e20, 1.5, 33
+    np.testing.assert_array_equal(model.decision_function(X), model.booster_.predict(X, raw_score=True))
+
+
+def test_a_booster_that_could_not_split_is_constant():
+    model = LightGBMClassifier(3).fit(np.zeros((50, 2)), np.arange(50) < 10)
+    np.testing.assert_allclose(model.predict_proba(np.ones((MANY_ROWS, 2)))[:, 1], 0.2, atol=0.02)
+
+
+@pytest.mark.parametrize("rows", [200, MANY_ROWS])
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("name", ["ExtraTreesClassifier", "RandomForestClassifier"])
+def test_the_forests_are_scikit_learns(name, classes, rows):
+    X, y = table(600, classes, classes)
+    ours, theirs = (
+        getattr(each, name)(9, min_samples_leaf=3, random_state=0).fit(X, y, 1 + y) for each in (forests, ensemble)
+    )
+    X, _ = table(rows, 7)
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X))
+
+
+@pytest.mark.parametrize("model", [LightGBMClassifier(5, random_state=0), forests.ExtraTreesClassifier(3)])
+def test_the_flat_copy_is_not_stored_and_does_not_outlive_a_refit(model):
+    X, _ = table(MANY_ROWS, 0)
+    size = len(pickle.dumps(model.fit(*table(300, 1))))
+    model.predict_proba(X)
+    assert len(pickle.dumps(model)) == size
+    model.fit(*table(300, 2))
+    np.testing.assert_allclose(model.predict_proba(X)[:50], model.predict_proba(X[:50]))
+
+
+def test_loops_compile_where_no_cache_can_be_written():
+    namespace = {}
+    exec("def double(x):\n    return 2 * x", namespace)  # With no file, numba has nowhere to put it.
+    assert compiled()(namespace["double"])(4) == 8
