@@ -10,6 +10,7 @@ import time
 import warnings
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import optuna
@@ -29,7 +30,7 @@ from sklearn.svm import SVC
 from automl_imb import AutoImbClassifier, Choice, load, read_table
 from automl_imb.data.dataset import prepare
 from automl_imb.data.plan import make_plan
-from automl_imb_plugins import ASWBoostClassifier, ASWBoostCV, RangeSampler, SlackReplicator
+from automl_imb_plugins import ASWBoostClassifier, ASWBoostCV, MLPSurrogateTuner, RangeSampler, SlackReplicator
 from benchmarks.data import data_sets
 from benchmarks.timing import timed
 
@@ -151,14 +152,24 @@ def nesting(folder):
 
 
 def bookkeeping(folder):
-    """The driver fits no model, so all of its time is Optuna's, MLflow's or ours."""
-    with tempfile.TemporaryDirectory() as store:
+    """The driver fits no classifier, so its time is Optuna's, MLflow's or ours, apart from one tuner's own network."""
+    propose, network = MLPSurrogateTuner.propose, []
+
+    def counted(*arguments):
+        start = time.thread_time()
+        point = propose(*arguments)
+        network.append(time.thread_time() - start)
+        return point
+
+    with tempfile.TemporaryDirectory() as store, patch.object(MLPSurrogateTuner, "propose", counted):
         for label, tracking in (("none", False), ("new", f"{store}/mlflow.db"), ("existing", f"{store}/mlflow.db")):
-            before, wall, own = worked(), time.perf_counter(), time.process_time()
+            before, own = worked(), time.process_time()
             AutoImbClassifier(tracking=tracking).fit(*table(1000))
-            wall, own = time.perf_counter() - wall, time.process_time() - own
-            share = own / (own + sum(seconds - before.get(pid, 0) for pid, seconds in worked().items()))
-            print(f"Default run, store {label}: {wall:.0f} s; the driver did {share:.0%} of the work, {own:.1f} s")
+            own = time.process_time() - own
+            total = own + sum(seconds - before.get(pid, 0) for pid, seconds in worked().items())
+            shares = f"{own / total:.1%}, or {(own - sum(network)) / total:.1%} without the surrogate"
+            print(f"Default run, MLflow store {label}: of {total:.0f} s of processor time the driver took {shares}")
+            network.clear()
 
 
 def worked():

@@ -164,11 +164,15 @@ class ClassifierSpec(Spec):
         The features that it wants, one of `VIEWS`. Only "native" holds missing values and category codes.
     seconds
         A function from a point and a `DataSummary` to the rough time of one fit on one core.
+    refit
+        Whether it ships in an ensemble as one fit on all the rows, instead of as the average of its fold models. That
+        suits a classifier which is slow to predict and gains little from averaging.
     """
 
     kind = "classifier"
 
     view: str = "scaled"
+    refit: bool = False
     seconds: Callable[[Params, DataSummary], float] | None = None
 
     def __post_init__(self) -> None:

@@ -14,7 +14,6 @@ from automl_imb.data.splits import Folds, Splitter
 from automl_imb.errors import InputError
 
 FEW_POSITIVES = 60
-PLENTIFUL_ROWS = 50_000
 REPEATS = 3
 FEWEST_SHARED = 4
 
@@ -70,7 +69,7 @@ class Plan:
 def make_plan(data: Dataset, outer_cv: Any, inner_cv: Any, seed: int, gap: float, notes: list[str]) -> Plan:
     rows, splitter = np.arange(len(data.y), dtype=np.int32), Splitter(data, seed, gap)
     outer_cv, inner_cv = _checked(outer_cv, "outer_cv"), _checked(inner_cv, "inner_cv")
-    plentiful = len(rows) > PLENTIFUL_ROWS or data.time is not None
+    plentiful = len(rows) > 50_000 or data.time is not None
     count = 3 if plentiful else 5
 
     def inner(part: np.ndarray, repeat: int = 0, count: int = count) -> Folds:

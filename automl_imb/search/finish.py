@@ -76,7 +76,9 @@ class Finisher:
         return np.array(fits) if fits else None
 
     def _splits(self, search: Search, trial: Trial) -> list[int]:
-        return [search.scope.whole] if self.problem.refits else [fold.split for fold in trial.folds]
+        """Further rounds of folds steady a trial's scores, but their models would only slow predictions down."""
+        scope = search.scope
+        return [scope.whole] if self.problem.refits(trial.candidate) else [fold.split for fold in scope.repeats[0]]
 
     def _fits(self, search: Search, trial: Trial) -> list[Any]:
         return self.dispatcher.gather(trial.candidate, self._splits(search, trial)) or []

@@ -45,7 +45,7 @@ class NestedSearch:
         self.problem, self.notes, scopes = problem, notes, problem.plan.scopes
         fits = len({fold.split for scope in scopes for fold in scope.repeats[0]})
         self.budget = Budget(problem.seconds, problem.started, executor.slots, fits, self._modelled)
-        shipped = () if problem.refits else {fold.split for folds in scopes[0].repeats for fold in folds}
+        shipped = () if problem.refits_all else {fold.split for fold in scopes[0].repeats[0]}
         specs = problem.components.specs
         has_rivals = len(specs["classifier"]) + len(specs["sampler"]) > 2
         self.dispatcher = Dispatcher(executor, self.budget, journal, shipped, has_rivals)

@@ -39,11 +39,11 @@ class Pacing:
         likely, fits = [best] if problem.single else likely, [1.3 * budget.expected(best.candidate)]
         for trial in likely:
             key, fit = trial.candidate.key, budget.expected(trial.candidate)
-            if problem.refits:  # An outer search's refit is often one of the final search's folds.
+            if problem.refits(trial.candidate):  # An outer search's refit is often one of the final search's folds.
                 scopes = problem.plan.scopes[trial is best :]
                 fits += [1.3 * fit for scope in scopes if (key, scope.whole) not in self.dispatcher.results]
             elif (key, trial.folds[0].split) not in self.dispatcher.models:
-                fits += [fit] * len(trial.folds)
+                fits += [fit] * len(final.scope.repeats[0])
         workers = max(sum(fits) / budget.workers, *fits)
         workers += min(self.importance_seconds(likely[:1] * (searches - 1)), IMPORTANCE_SHARE * budget.seconds)
         cells = len(final.rows) * len(problem.data.classes)

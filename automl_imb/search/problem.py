@@ -9,7 +9,8 @@ import numpy as np
 from automl_imb.contract import DataSummary
 from automl_imb.data.dataset import Dataset
 from automl_imb.data.encoder import NARROW, TOPICS
-from automl_imb.data.plan import PLENTIFUL_ROWS, Plan, Scope
+from automl_imb.data.plan import Plan, Scope
+from automl_imb.evaluation.candidate import Candidate
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.search.catalogue import Catalogue, Components
@@ -33,12 +34,14 @@ class Problem:
     after: float = 0.0
 
     @property
-    def refits(self) -> bool:
-        """Whether members ship as a fit on all the rows, rather than as their fold models.
+    def refits_all(self) -> bool:
+        """Fold models that trained on the past, or a single candidate, give way to a fit on all the rows."""
+        return self.single or self.data.time is not None
 
-        A refit scores as well and predicts five times as fast. On a large table its time is better spent searching.
-        """
-        return self.single or self.data.time is not None or len(self.data.y) <= PLENTIFUL_ROWS
+    def refits(self, candidate: Candidate) -> bool:
+        """Whether a member ships as one refit, rather than as its fold models."""
+        specs = self.components.specs["classifier"]
+        return self.refits_all or any(spec.refit for spec in specs if spec.name == candidate.recipe.classifier)
 
     def known(self, rows: np.ndarray) -> Predictions:
         """The labels, weights and costs of some rows, with no probabilities yet."""

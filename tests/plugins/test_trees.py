@@ -23,10 +23,11 @@ def table(rows, seed, classes=2, levels=6, gaps=0.1):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(
-    ("classes", "levels", "gaps", "leaves"), [(2, 6, 0.1, 20), (2, 6, 0, 20), (4, 16, 0.1, 5), (2, 50, 0.1, 8)]
+    ("classes", "levels", "gaps", "leaves"),
+    [(2, 6, 0.1, 20), (2, 6, 0, 20), (2, 6, 0.1, 200), (4, 16, 0.1, 5), (2, 50, 0.1, 8)],
 )
 def test_boosted_trees_match_lightgbm_with_gaps_categories_and_several_classes(seed, classes, levels, gaps, leaves):
-    model = LightGBMClassifier(15, num_leaves=leaves, categorical=[3], extra_trees=seed == 1, random_state=seed)
+    model = LightGBMClassifier(15, 0.1, leaves, 2, categorical=[3], extra_trees=seed == 1, random_state=seed)
     model.fit(*table(1500, seed, classes, levels, gaps))
     X, _ = table(MANY_ROWS + 7, seed + 3, levels=levels + 30)
     X[:5, 3] = -1, -0.5, 1e20, 1.5, 33
@@ -42,9 +43,9 @@ def test_a_booster_that_could_not_split_is_constant():
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("name", ["ExtraTreesClassifier", "RandomForestClassifier"])
 def test_the_forests_are_scikit_learns(name, classes, rows):
-    X, y = table(600, classes, classes)
+    X, y = table(400 * classes, classes, classes)
     ours, theirs = (
-        getattr(each, name)(9, min_samples_leaf=3, random_state=0).fit(X, y, 1 + y) for each in (forests, ensemble)
+        getattr(each, name)(9, min_samples_leaf=2, random_state=0).fit(X, y, 1 + y) for each in (forests, ensemble)
     )
     X, _ = table(rows, 7)
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X))

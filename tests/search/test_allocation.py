@@ -57,8 +57,8 @@ def test_an_exhaustive_tuner_is_listed_once_and_every_search_gets_all_its_points
     spaces = {"logistic": {"C": Choice([1e-4, 1, 100])}}
     model = quick(tuners=[counted], spaces=spaces, max_trials=None, time_budget=None).fit(*blobs(300, 0.4))
     assert len(built) == 1
-    # Three points on 15 shared splits and the baseline on as many, five importances, and at most three refits.
-    assert 65 < model.model_.record.facts["fits"] <= 68
+    # Three points on 15 shared splits, the baseline on 10, five importances, and the best point's refit.
+    assert model.model_.record.facts["fits"] == 3 * 15 + 10 + 5 + 1
 
 
 def test_every_named_combination_comes_first():
@@ -89,6 +89,7 @@ def test_weak_points_are_dropped_after_a_few_folds():
 def test_folds_are_repeated_only_when_positives_are_few():
     model = quick(spaces={"logistic": {}}, max_trials=None, time_budget=None, outer_cv=None)
     assert model.fit(*blobs(300, 0.1)).leaderboard_["folds"].tolist() == [15]
+    assert len(model.model_.members[0].models) == 5
     assert model.fit(*blobs(300, 0.4)).leaderboard_["folds"].tolist() == [5]
 
 

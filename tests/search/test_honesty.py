@@ -10,7 +10,6 @@ from sklearn.neighbors import KNeighborsClassifier
 from automl_imb import ClassifierSpec
 from automl_imb.data.plan import make_plan
 from automl_imb.fitting import run
-from automl_imb.search import problem
 from tests.support import blobs, quick
 
 ADAPTIVE = {"classifiers": ["logistic", "rbf_svm"], "tuners": ["annealing", "tpe", "mlp_surrogate"], "max_trials": 22}
@@ -59,14 +58,12 @@ def test_nor_can_they_when_the_searches_share_fits(monkeypatch):
     assert before[1] != after[1]
 
 
-@pytest.mark.parametrize("large", [False, True])
-def test_the_estimate_is_of_what_ships_whether_refits_or_fold_models(large, monkeypatch):
-    monkeypatch.setattr(problem, "PLENTIFUL_ROWS", 10 if large else 10_000)
+def test_the_estimate_is_of_what_ships_whether_refits_or_fold_models():
     X, y = blobs(400, 0.3)
     settings = {"classifiers": ["logistic", "linear_discriminant"], "max_trials": 2, "inner_cv": KFold(3)}
     folds = list(KFold(2).split(X))
     model = quick(**settings, outer_cv=folds).fit(X, y).model_
-    assert [len(member.models) for member in model.members] == [3 if large else 1] * 2
+    assert sorted(len(member.models) for member in model.members) == [1, 3]
     for (train, test), (_, tested) in zip(folds, model.evidence.outer, strict=True):
         alone = quick(**settings, outer_cv=None).fit(X[train], y[train])
         np.testing.assert_allclose(tested.proba, alone.predict_proba(X[test]), atol=1e-5)

@@ -23,7 +23,7 @@ class _Direct(Flattens):
         return np.asarray(votes) / len(self.estimators_)
 
     def _flatten(self) -> Trees:
-        return Trees.joined(
+        return Trees(
             (
                 0,
                 np.column_stack([tree.children_left, tree.children_right]),

@@ -65,7 +65,7 @@ class LightGBMClassifier(Flattens, BoostedTrees):
         if any(len(tree.get("cat_threshold", "").split()) > int(tree["num_cat"]) for tree in trees):
             return None
         outputs = self.booster_.num_model_per_iteration()
-        return Trees.joined((at % outputs, *_nodes(tree)) for at, tree in enumerate(trees))
+        return Trees((at % outputs, *_nodes(tree)) for at, tree in enumerate(trees))
 
 
 def _nodes(tree: dict[str, str]) -> tuple[np.ndarray, ...]:

@@ -126,6 +126,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             {"C": Float(0.01, 100, log=True), "n_knots": Int(3, 8), **SMOOTH},
             "Logistic regression on splines of each column",
             seconds=seconds.splines,
+            refit=True,
             trusted=[dotted("classifiers.expanded.Splines")],
         ),
         spec(
@@ -134,6 +135,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             {"shrinkage": Float(1e-3, 0.9, log=True), "view": Choice(["scaled", "ranked"])},
             "Linear discriminant analysis with shrinkage",
             seconds=seconds.discriminant,
+            refit=True,
             unsuitable=too_few_for_covariance,
         ),
         spec(
@@ -142,6 +144,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             {"shrinkage": Float(0.01, 0.9, log=True), "view": SMOOTH["view"]},
             "Quadratic discriminant analysis with shrinkage",
             seconds=seconds.discriminant,
+            refit=True,
             unsuitable=too_few_for_covariance,
         ),
         spec(
@@ -150,6 +153,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             {"n_neighbors": Int(3, 100, log=True), "view": SMOOTH["view"]},
             "Nearest neighbours, weighted by distance",
             seconds=seconds.neighbours,
+            refit=True,
             max_rows=20_000,
         ),
         spec(
@@ -166,6 +170,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             {"C": Float(0.01, 100, log=True), "gamma": Float(0.001, 1, log=True), **SMOOTH},
             "Support vector machine with an RBF kernel",
             seconds=seconds.svm,
+            refit=True,
             max_rows=KERNEL_ROWS,
             warm_up=compile_solver,
         ),
@@ -187,6 +192,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             },
             "Logistic regression on an approximate RBF kernel, for large tables",
             seconds=seconds.nystroem,
+            refit=True,
             max_rows=200_000,
         ),
         spec(
@@ -203,6 +209,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             },
             "Kernel regression with a learnt metric",
             seconds=seconds.kernel_machine,
+            refit=True,
             max_rows=3000,
         ),
         spec(

@@ -1,44 +1,44 @@
 """Fitted trees as flat arrays, which score a large batch several times as fast as their libraries do."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 # For fewer rows, flattening the trees and loading the compiled code cost more than they save.
 MANY_ROWS = 10_000
+# A split on a category has the bits of the codes that go left in ``codes``.
+TEST = np.dtype([("column", np.int64), ("threshold", float), ("missing_left", np.int64), ("codes", np.int64)])
 
 
-class Trees(NamedTuple):
-    """``roots`` has each tree's first node and first output; the other fields have an entry a node.
+class Trees:
+    """Each of ``trees`` is its first output and, by node: children, the four fields of `TEST`, and leaf values.
 
-    A leaf's children are negative. A split on a category has the bits of the codes that go left in ``left_codes``.
+    Nodes are numbered within their tree, with parents first. A leaf's children are negative.
     """
 
-    roots: np.ndarray
-    children: np.ndarray
-    features: np.ndarray
-    thresholds: np.ndarray
-    missing_left: np.ndarray
-    left_codes: np.ndarray
-    values: np.ndarray
-
-    @classmethod
-    def joined(cls, trees: Iterable[tuple[Any, ...]]) -> "Trees":
-        """From each tree's first output and its nodes' fields, with children numbered from its own root."""
-        outputs, children, *rest = zip(*trees, strict=True)
-        starts = np.cumsum([0, *map(len, children)])[:-1]
-        moved = [np.where(each < 0, -1, each + start) for each, start in zip(children, starts, strict=True)]
-        dtypes = np.int64, np.int32, float, bool, np.int64, float
-        fields = (np.concatenate(each).astype(dtype, "C") for each, dtype in zip([moved, *rest], dtypes, strict=True))
-        return cls(np.column_stack([starts, outputs]), *fields)
+    def __init__(self, trees: Iterable[tuple[Any, ...]]) -> None:
+        outputs, children, *fields, values = zip(*trees, strict=True)
+        self.starts, self.outputs = np.cumsum([0, *map(len, children)]), np.array(outputs)
+        self.children, self.values = np.concatenate(children).astype(np.int32), np.concatenate(values)
+        tests = np.empty(len(self.values), TEST)
+        for name, field in zip(TEST.names or (), fields, strict=True):
+            tests[name] = np.concatenate(field)
+        tests[self.children[:, 0] < 0] = 0
+        # Boosted trees repeat their tests, and each is then made once.
+        distinct, self.test_of = np.unique(tests.view(f"V{TEST.itemsize}"), return_inverse=True)
+        self.tests = distinct.view(TEST)
 
     def sums(self, X: np.ndarray) -> np.ndarray:
         """The sum of the trees' leaves, by row and output."""
-        from automl_imb_plugins.classifiers.tree_walk import add_leaves  # numba is slow to import.
+        from automl_imb_plugins.classifiers import tree_walk  # numba is slow to import.
 
-        totals = np.zeros((self.roots[:, 1].max() + self.values.shape[1], len(X)))
-        add_leaves(np.require(X, float, ["C", "W"]), *self, totals)
+        small = np.diff(self.starts).max() <= tree_walk.SMALL_TREE
+        add, step = (tree_walk.sweep, tree_walk.SWEPT_ROWS) if small else (tree_walk.deal, tree_walk.DEALT_ROWS)
+        totals = np.zeros((self.outputs.max() + self.values.shape[1], len(X)))
+        trees = self.starts, self.outputs, self.children, self.tests, self.test_of, self.values
+        for first in range(0, len(X), step):
+            add(np.array(X[first : first + step].T, float, order="C"), *trees, totals, first)
         return totals.T
 
 
