@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 import optuna
+from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import has_fit_parameter
 
-from automl_imb.contract import Axis, Choice, DataSummary, Float, Int, Params, Space, Spec
+from automl_imb.contract import Axis, Choice, ClassifierSpec, DataSummary, Float, Int, Params, Space, Spec
 from automl_imb.contract.spaces import middle
 from automl_imb.errors import ModelFileError, describe
 from automl_imb.estimator import AutoImbClassifier, load
@@ -133,7 +134,8 @@ def _caches(spec: Spec) -> str | None:
 
 
 def _searched(spec: Spec) -> str | None:
-    specs = {f"{each.kind}s": [spec if each.kind == spec.kind else each] for each in baseline.SPECS}
+    plain = (*baseline.SPECS, ClassifierSpec("(plain)", LogisticRegression), spec)
+    specs = {f"{each.kind}s": [each] for each in plain}  # The last of each kind counts.
     model = AutoImbClassifier(max_trials=1, outer_cv=None, inner_cv=2, n_jobs=1, verbose=False).set_params(**specs)
     X, y = _rows()
     proba = model.fit(X, y).predict_proba(X)

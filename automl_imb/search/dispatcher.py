@@ -2,9 +2,12 @@
 
 from collections import Counter, deque
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 
-from automl_imb.evaluation.candidate import Candidate, Fit, Task
+import cloudpickle
+
+from automl_imb.evaluation.candidate import Candidate, Fit, Recipe, Task
 from automl_imb.execution.base import RAISED, Executor, Failure
 from automl_imb.search.budget import Budget
 from automl_imb.search.journal import Journal
@@ -24,6 +27,7 @@ class Dispatcher:
         self.queue: deque[Task] = deque()
         self.pending: dict[tuple[str, int], float] = {}
         self.requested = Counter(candidate for candidate, _ in self.results)
+        self._opened: set[Recipe] = set()
         self._deadly: dict[str, Failure] = {}
 
     @property
@@ -65,7 +69,6 @@ class Dispatcher:
                 self.queue.appendleft(task)
             else:
                 self.record(task, result)
-        self.feed()
 
     def drain(self) -> None:
         while self.pending:
@@ -81,15 +84,21 @@ class Dispatcher:
             if result.model:
                 self.models[task.key], result = result.model, replace(result, model=None)
             self.budget.observe(task.candidate, result.seconds)
+            alike = [key for key in self.pending if key[0] == task.key[0]]
+            self.pending.update(dict.fromkeys(alike, self.budget.expected(task.candidate)))
             self.journal.add_fit(task.key, result)
         self.results[task.key] = result
 
-    def clear_queue(self) -> None:
-        while self.queue:
-            del self.pending[self.queue.pop().key]
+    def shed(self, seconds: float) -> None:
+        """Drop queued tasks, the latest candidate's first, until the workers can end all the rest in ``seconds``."""
+        while self.queue and self.backlog / self.budget.workers > seconds:
+            latest = self.queue[-1].candidate.key
+            for task in [each for each in self.queue if each.candidate.key == latest]:
+                del self.pending[task.key]
+            self.queue = deque(each for each in self.queue if each.candidate.key != latest)
 
     def abandon(self) -> None:
-        self.clear_queue()
+        self.shed(-1)
         if self.pending:
             self.executor.abandon()
             self.pending.clear()
@@ -97,3 +106,12 @@ class Dispatcher:
     def keep_models_of(self, candidates: Iterable[Candidate]) -> None:
         keys = {candidate.key for candidate in candidates}
         self.models = {key: model for key, model in self.models.items() if key[0] in keys}
+
+    def load_libraries_of(self, candidates: Iterable[Candidate]) -> None:
+        """Open one model of each recipe now, so that importing its library does not come after the deadline."""
+        for candidate in candidates:
+            models = (model for key, model in self.models.items() if key[0] == candidate.key)
+            if candidate.recipe not in self._opened and (model := next(models, None)):
+                self._opened.add(candidate.recipe)
+                with suppress(Exception):  # It is reported if the model ships.
+                    cloudpickle.loads(model)

@@ -16,6 +16,7 @@ from automl_imb.search.search import Search, Work
 # number of workers nor the order in which they finish can change what it tries.
 WINDOW = 4
 TICK_SECONDS = 0.1
+LEADERS = 4
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,15 @@ class Loop:
         self.reserve, self.watchers = reserve, watchers
         self.timed, self.interrupted = self.budget.seconds is not None, False
         self._idle: set[Search] = set()
-        self._waited = 0.0
+        self._waited, self._grace = 0.0, 0.15 + 0.01 * (self.budget.seconds or 0)
 
     def run(self) -> None:
         ticked = 0.0
         with self._catching_interrupt():
             while not self.interrupted and not self._out_of_time():
+                if self._has_models():  # A trial that turns out too slow to end in time gives way to others.
+                    self.dispatcher.shed(self.budget.left + self._grace)
+                self.dispatcher.feed()
                 moved = self._advance()
                 moved |= self._wants_work() and self._ask()
                 if not moved and not self.dispatcher.pending:
@@ -63,10 +67,13 @@ class Loop:
             self._wind_down()
         self._tick()
 
+    def _has_models(self) -> bool:
+        return all(search.archive.complete or (search in self._idle and not search.open) for search in self.searches)
+
     def _out_of_time(self) -> bool:
         if self.budget.seconds is None:
             return False
-        if all(search.archive.complete or (search in self._idle and not search.open) for search in self.searches):
+        if self._has_models():
             return self.budget.left <= 0
         # With no model yet, the time that workers took to start is made up for.
         return self.budget.elapsed > self.budget.seconds + max(self._waited, 0.05 * self.budget.seconds + 0.4)
@@ -117,8 +124,8 @@ class Loop:
 
     def _wind_down(self) -> None:
         """Let fits that are about to end do so: a killed worker takes a second or two to replace."""
-        dispatcher, until = self.dispatcher, self.budget.elapsed + 0.15 + 0.01 * (self.budget.seconds or 0)
-        dispatcher.clear_queue()
+        dispatcher, until = self.dispatcher, self.budget.elapsed + self._grace
+        dispatcher.shed(-1)
         while dispatcher.pending and self.budget.elapsed < until:
             dispatcher.wait(until - self.budget.elapsed)
         self._advance()
@@ -131,8 +138,9 @@ class Loop:
         archive, budget = final.archive, self.budget
         best = archive.best() if archive.complete else None
         if best:
-            running = [work.trial for work in final.open]
-            self.dispatcher.keep_models_of(trial.candidate for trial in [best, *archive.shortlist(), *running])
+            running, shortlist = [work.trial for work in final.open], archive.shortlist()
+            self.dispatcher.keep_models_of(trial.candidate for trial in [best, *shortlist, *running])
+            self.dispatcher.load_libraries_of(trial.candidate for trial in shortlist[:LEADERS] if self.timed)
         leader, done = (
             best.candidate.recipe.classifier if best else None,
             sum(each.status != "running" for each in archive.trials),

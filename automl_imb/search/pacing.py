@@ -1,5 +1,6 @@
 """Fits the searches into the time budget: what there is still time to start, and how much finishing needs."""
 
+from automl_imb.evaluation.candidate import Candidate
 from automl_imb.evaluation.importance import PERMUTED_ROWS
 from automl_imb.finishing.ensemble import MOST_MEMBERS
 from automl_imb.search.archive import Trial
@@ -8,7 +9,7 @@ from automl_imb.search.problem import Problem
 from automl_imb.search.search import Search
 
 # What loading a component's library is taken to cost, in seconds and at most as a share of the budget.
-WARM_UP_SECONDS, WARM_UP_SHARE = 0.8, 0.15
+WARM_UP_SECONDS, WARM_UP_SHARE = 0.8, 0.25
 # The most of the budget that is kept for the columns' importance. If that is too little, the report goes without.
 IMPORTANCE_SHARE = 0.08
 
@@ -25,7 +26,8 @@ class Pacing:
         # Only the starts are the same in every search whatever its labels, so only they may count on shared fits.
         shared = dispatcher.requested[candidate.key] if trial.origin == "start" and trial.number < 0 else 0
         fit = budget.expected(candidate)
-        seconds = (max(budget.fits - shared, 0) * fit + dispatcher.backlog) / budget.workers + fit / 2
+        seconds = (max(budget.fits - shared, 0) * fit + dispatcher.backlog) / budget.workers
+        seconds += self._refit(candidate) if self.problem.refits(candidate) else fit / 2
         if any(name in self._warming and not budget.knows(name) for name in candidate.recipe):
             seconds += min(WARM_UP_SECONDS, WARM_UP_SHARE * budget.seconds)
         return seconds < budget.left
@@ -36,12 +38,13 @@ class Pacing:
         if budget.seconds is None or not final.archive.complete:
             return 0.0
         best, likely = final.archive.best(), final.archive.shortlist()[:MOST_MEMBERS]
-        likely, fits = [best] if problem.single else likely, [1.3 * budget.expected(best.candidate)]
+        likely, fits = [best] if problem.single else likely, [self._refit(best.candidate)]
         for trial in likely:
             key, fit = trial.candidate.key, budget.expected(trial.candidate)
             if problem.refits(trial.candidate):  # An outer search's refit is often one of the final search's folds.
                 scopes = problem.plan.scopes[trial is best :]
-                fits += [1.3 * fit for scope in scopes if (key, scope.whole) not in self.dispatcher.results]
+                missing = sum((key, scope.whole) not in self.dispatcher.results for scope in scopes)
+                fits += [self._refit(trial.candidate)] * missing
             elif (key, trial.folds[0].split) not in self.dispatcher.models:
                 fits += [fit] * len(final.scope.repeats[0])
         workers = max(sum(fits) / budget.workers, *fits)
@@ -49,6 +52,11 @@ class Pacing:
         cells = len(final.rows) * len(problem.data.classes)
         driver = searches * (0.01 + 1.5e-6 * cells) + (0.03 + 7e-6 * cells) * (searches > 1)
         return workers + driver + 0.16 + 0.032 * budget.seconds + problem.after
+
+    def _refit(self, candidate: Candidate) -> float:
+        """Seconds for a fit on a quarter more rows. Those that ship so tend to be the ones whose time grows fastest."""
+        steep = self.problem.refits(candidate) and not self.problem.refits_all and candidate.rows is None
+        return (1.9 if steep else 1.3) * self.budget.expected(candidate)
 
     def importance_seconds(self, trials: list[Trial]) -> float:
         rows = min(PERMUTED_ROWS, len(self.problem.data.y) * len(self.problem.data.schema.columns) / 5)
