@@ -26,7 +26,7 @@ class DataSummary:
     categorical
         Given to ``build``: for each categorical feature, the columns of the view that stand for it.
     n_scored
-        Given to ``seconds``: how many rows a fitted model then has to score.
+        Given to ``seconds`` and ``warm_up``: how many rows a fitted model then has to score.
     """
 
     class_counts: tuple[int, ...]
@@ -93,7 +93,8 @@ class Spec:
         Classes, or their dotted names, that its fitted state holds besides scikit-learn's estimators and the built
         class itself. A model file may hold only these.
     warm_up
-        One-off work, such as compiling, that a worker does before the first fit is timed.
+        One-off work, such as compiling, that a worker does before the first fit is timed. A parameter named ``data``
+        receives the `DataSummary` of the whole table.
     default
         Whether a search that names no components of this kind includes it.
     """
@@ -111,7 +112,7 @@ class Spec:
     unsuitable: Callable[[DataSummary], str | None] | None = None
     requires: Sequence[str] = ()
     trusted: Sequence[type | str] = ()
-    warm_up: Callable[[], object] | None = None
+    warm_up: Callable[..., object] | None = None
     default: bool = True
 
     def __post_init__(self) -> None:
@@ -142,8 +143,11 @@ class Spec:
     def create(self, params: Params, **offered: Any) -> Any:
         """Call ``build`` with ``params``, and with each of ``offered`` that it has a parameter for."""
         assert self.build is not None
-        wanted = _parameters(self.build)
-        return self.build(**{name: value for name, value in offered.items() if name in wanted}, **params)
+        return self.build(**_wanted(self.build, offered), **params)
+
+    def warm(self, data: DataSummary) -> None:
+        if self.warm_up:
+            self.warm_up(**_wanted(self.warm_up, {"data": data}))
 
     def _checked(self, space: Space) -> Space:
         if not isinstance(space, Mapping) or not all(isinstance(each, Float | Int | Choice) for each in space.values()):
@@ -230,6 +234,13 @@ class TunerSpec(Spec):
     exhaustive: bool = False
 
 
+def _wanted(function: Callable[..., Any], offered: Params) -> dict[str, Any]:
+    return {name: value for name, value in offered.items() if name in _parameters(function)}
+
+
 @lru_cache(maxsize=256)
-def _parameters(build: Callable[..., Any]) -> frozenset[str]:
-    return frozenset(signature(build).parameters)
+def _parameters(function: Callable[..., Any]) -> frozenset[str]:
+    try:
+        return frozenset(signature(function).parameters)
+    except ValueError:  # Some built-in functions state none.
+        return frozenset()

@@ -71,6 +71,8 @@ class Evaluator:
         self.table, self.y, self.weights, self.labels = data.table, data.y, data.weights, data.classes.labels
         self.splits, self.whole, self.seed, self.native = plan.splits, plan.scopes[0].whole, seed, native
         self.columns, self.cache = data.schema.columns, BoundedCache(cache_bytes)
+        scored = max(len(split.held) for split in self.splits)
+        self.summary = DataSummary(tuple(np.bincount(self.y).tolist()), len(data.schema.names), n_scored=scored)
         # Pickled one by one, so that a worker imports only what it uses and a missing plugin costs only its trials.
         self._pickled = {(spec.kind, spec.name): _pickled(spec) for spec in specs}
         self._specs: dict[tuple[str, str], Any] = {}
@@ -86,8 +88,7 @@ class Evaluator:
                     spec = cloudpickle.loads(self._pickled[kind, name])
                 except ImportError as error:
                     raise ImportError(f"a worker lacks the {kind} {name!r}: {error}") from error
-                if spec.warm_up:
-                    spec.warm_up()
+                spec.warm(self.summary)
                 self._specs[kind, name] = spec
 
     def __call__(self, task: Task) -> Fit:

@@ -18,7 +18,7 @@ def permutation_importance(
     model: FoldModel, table: Table, y: np.ndarray, columns: Sequence[Column], seed: int
 ) -> np.ndarray:
     """How far ROC AUC falls when each column is shuffled. NaN if the rows are all of one class."""
-    rows = thin(y, PERMUTED_ROWS // len(columns), seed)
+    rows = thin(y, PERMUTED_ROWS // (len(columns) + 1), seed)
     table, y, order = table[rows], y[rows], np.random.default_rng(seed).permutation(len(rows))
     variants = Table.stacked([table, *shuffled(table, columns, order)])
     scores = model.scores(model.features(model.view.transform(model.encoder.transform(variants))))

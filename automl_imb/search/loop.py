@@ -16,6 +16,7 @@ from automl_imb.search.search import Search, Work
 # number of workers nor the order in which they finish can change what it tries.
 WINDOW = 4
 TICK_SECONDS = 0.1
+# So many of the best trials are likely enough to ship that the driver loads their libraries early.
 LEADERS = 4
 
 

@@ -10,6 +10,7 @@ from automl_imb_plugins import LightGBMClassifier
 from automl_imb_plugins.classifiers import forests
 from automl_imb_plugins.classifiers.compiling import compiled
 from automl_imb_plugins.classifiers.trees import MANY_ROWS
+from tests.support import start
 
 
 def table(rows, seed, classes=2, levels=6, gaps=0.1):
@@ -65,3 +66,23 @@ def test_loops_compile_where_no_cache_can_be_written():
     namespace = {}
     exec("def double(x):\n    return 2 * x", namespace)  # With no file, numba has nowhere to put it.
     assert compiled()(namespace["double"])(4) == 8
+
+
+@pytest.mark.parametrize("classifier", ["lightgbm", "extra_trees"])
+def test_a_fit_that_scores_a_large_batch_has_nothing_left_to_compile(classifier, tmp_path):
+    (script := tmp_path / "warm.py").write_text(
+        "import sys, numpy as np\n"
+        "from automl_imb import DataSummary\n"
+        "from automl_imb.registry import discover\n"
+        f"spec = discover().find('classifier', {classifier!r}).spec\n"
+        "spec.warm(DataSummary((90, 10), 2, n_scored=100))\n"
+        "assert 'numba' not in sys.modules\n"
+        f"spec.warm(data := DataSummary((90, 10), 2, n_scored={MANY_ROWS}))\n"
+        "from automl_imb_plugins.classifiers.tree_walk import deal, sweep\n"
+        "before = [len(each.signatures) for each in (deal, sweep)]\n"
+        f"X = np.random.default_rng(0).normal(size=({MANY_ROWS}, 3))\n"
+        "spec.create({'n_estimators': 2}, data=data).fit(X[:, 1:], X[:, 0] > 0).predict(X[:, 1:])\n"
+        "print(before, [len(each.signatures) for each in (deal, sweep)])"
+    )
+    out, err = start(script, cwd=tmp_path).communicate()
+    assert out == "[1, 1] [1, 1]\n", err

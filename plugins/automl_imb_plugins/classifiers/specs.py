@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from automl_imb.contract import Choice, ClassifierSpec, DataSummary, Float, Int, hookimpl
-from automl_imb_plugins.classifiers import library, seconds
+from automl_imb_plugins.classifiers import library, seconds, trees
 from automl_imb_plugins.classifiers.portfolio import read_portfolio, starts
 from automl_imb_plugins.lazy import compile_solver, compile_stumps, dotted, later
 from automl_imb_plugins.limits import KERNEL_ROWS
@@ -66,7 +66,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             "LightGBM's gradient-boosted trees",
             view="native",
             seconds=seconds.boosting,
-            warm_up=importing("lightgbm"),
+            warm_up=partial(trees.warm_up, "lightgbm"),
             trusted=["lightgbm.basic.Booster"],
         ),
         spec(
@@ -76,7 +76,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             "Extremely randomised trees",
             view="encoded",
             seconds=seconds.extra_trees,
-            warm_up=importing("sklearn.ensemble"),
+            warm_up=partial(trees.warm_up, "sklearn.ensemble"),
             max_rows=100_000,
             trusted=TREE,
         ),
@@ -87,7 +87,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             "Random forest",
             view="encoded",
             seconds=seconds.forest,
-            warm_up=importing("sklearn.ensemble"),
+            warm_up=partial(trees.warm_up, "sklearn.ensemble"),
             max_rows=100_000,
             trusted=TREE,
         ),

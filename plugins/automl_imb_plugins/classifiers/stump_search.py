@@ -45,10 +45,8 @@ def best_stump(
         negative = positive = edge = 0.0
         for at in range(n_bins):
             before[column, 2 * at], before[column, 2 * at + 1] = negative, positive
-            more_negative, more_positive = (
-                negative + histogram[column, 2 * at],
-                positive + histogram[column, 2 * at + 1],
-            )
+            more_negative = negative + histogram[column, 2 * at]
+            more_positive = positive + histogram[column, 2 * at + 1]
             bound = max(edge, _gain(more_negative, positive, balance), _gain(negative, more_positive, balance))
             negative, positive, edge = more_negative, more_positive, _gain(more_negative, more_positive, balance)
             varies = ordered[column, min((at + 1) * length, last)] > ordered[column, at * length] + SAME_VALUE

@@ -58,7 +58,7 @@ def boost(
         # Scaling the histogram accounts for the larger of the two sets of rows, so only the smaller is read.
         fewer, count = 2 * n_wrong < n_rows, np.uint64(0)
         common, other = (down, up) if fewer else (up, down)
-        drift = drift * common + 0.1
+        drift = drift * common + 0.1  # Old errors are scaled too, and each round adds a little.
         if drift > MOST_DRIFT:
             common, drift = 0.0, 1.0
         for row in range(n_rows):

@@ -12,7 +12,6 @@ from numba import uint8, uint64
 
 from automl_imb_plugins.classifiers.compiling import compiled
 
-SMALL_TREE = 255
 SWEPT_ROWS = 512
 DEALT_ROWS = 2048
 

@@ -1,12 +1,17 @@
 """Fitted trees as flat arrays, which score a large batch several times as fast as their libraries do."""
 
 from collections.abc import Iterable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from automl_imb.contract import DataSummary
+
 # For fewer rows, flattening the trees and loading the compiled code cost more than they save.
 MANY_ROWS = 10_000
+# The most nodes that a byte can number.
+SMALL_TREE = 255
 # A split on a category has the bits of the codes that go left in ``codes``.
 TEST = np.dtype([("column", np.int64), ("threshold", float), ("missing_left", np.int64), ("codes", np.int64)])
 
@@ -33,13 +38,21 @@ class Trees:
         """The sum of the trees' leaves, by row and output."""
         from automl_imb_plugins.classifiers import tree_walk  # numba is slow to import.
 
-        small = np.diff(self.starts).max() <= tree_walk.SMALL_TREE
+        small = np.diff(self.starts).max() <= SMALL_TREE
         add, step = (tree_walk.sweep, tree_walk.SWEPT_ROWS) if small else (tree_walk.deal, tree_walk.DEALT_ROWS)
         totals = np.zeros((self.outputs.max() + self.values.shape[1], len(X)))
         trees = self.starts, self.outputs, self.children, self.tests, self.test_of, self.values
         for first in range(0, len(X), step):
             add(np.array(X[first : first + step].T, float, order="C"), *trees, totals, first)
         return totals.T
+
+
+def warm_up(library: str, data: DataSummary) -> None:
+    """Import a library of trees. If its models will score large batches, compile both ways of doing so."""
+    import_module(library)
+    for nodes in (1, SMALL_TREE + 1) if data.n_scored >= MANY_ROWS else ():
+        leaves = 0, np.full((nodes, 2), -1), *np.zeros((len(TEST), nodes)), np.zeros((nodes, 1))
+        Trees([leaves]).sums(np.zeros((1, 1)))
 
 
 class Flattens:
