@@ -51,7 +51,7 @@ def warm_up(library: str, data: DataSummary) -> None:
     """Import a library of trees. If its models will score large batches, compile both ways of doing so."""
     import_module(library)
     for nodes in (1, SMALL_TREE + 1) if data.n_scored >= MANY_ROWS else ():
-        leaves = 0, np.full((nodes, 2), -1), *np.zeros((len(TEST), nodes)), np.zeros((nodes, 1))
+        leaves = 0, np.full((nodes, 2), -1), *np.zeros((len(TEST.names or ()), nodes)), np.zeros((nodes, 1))
         Trees([leaves]).sums(np.zeros((1, 1)))
 
 
