@@ -39,6 +39,11 @@ class Candidate:
     def key(self) -> str:
         return repr((*self.recipe, sorted(self.params.items()), self.rows))
 
+    @property
+    def point(self) -> str:
+        """The key without the rows."""
+        return self.key.rpartition(",")[0]
+
     def params_of(self, stage: str) -> dict[str, Any]:
         if stage == "classifier":
             return {

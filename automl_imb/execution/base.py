@@ -1,5 +1,6 @@
 """The interface between the search and whatever runs its tasks."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -35,8 +36,8 @@ class Executor(Protocol):
     def has_room(self) -> bool:
         """Whether a task submitted now would start soon."""
 
-    def submit(self, task: Any, limit: float) -> None:
-        """Run a task, and end it if it takes more than ``limit`` seconds."""
+    def submit(self, task: Any, limit: float, expected: float = math.inf) -> None:
+        """Run a task that should take ``expected`` seconds, and end it if it takes more than ``limit``."""
 
     def collect(self, timeout: float) -> list[tuple[Any, Any]]:
         """Wait up to ``timeout`` for tasks to end, and return each with its result.

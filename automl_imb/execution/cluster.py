@@ -1,5 +1,6 @@
 """Workers on a Dask cluster. Dask cannot end a task, so its threads hand ours to local workers, which can be."""
 
+import math
 import queue
 import uuid
 from contextlib import suppress
@@ -46,7 +47,7 @@ class Cluster:
     def has_room(self) -> bool:
         return len(self._futures) < DEPTH * self.slots
 
-    def submit(self, task: Any, limit: float) -> None:
+    def submit(self, task: Any, limit: float, expected: float = math.inf) -> None:
         # A split's views and kernels are cached on its usual worker. An idle one may still take the task.
         home = sorted(self._threads)[task.split % len(self._threads)]
         arguments = self._job, self._run, self._preload, cloudpickle.dumps(task), limit

@@ -1,5 +1,6 @@
 """Worker processes on this machine. A task that hangs, crashes or fills the memory costs only its own worker."""
 
+import math
 import os
 import pickle
 import queue
@@ -24,17 +25,23 @@ WARM_UP_SECONDS = 120
 SHARED_BYTES = 1 << 20
 # With a second task waiting, a worker goes on while the driver deals with the first one's result.
 DEPTH = 2
+# Quick tasks queue up to this much work, so that a worker and the driver each run for a while without a switch.
+QUEUED_SECONDS = 0.03
 
 
 @dataclass(eq=False)
 class _Slot:
-    """``tasks`` holds each with its limit. While the first is ``preparing``, that does not count."""
+    """``tasks`` holds each with its limit and expected time. While the first is ``preparing``, no time counts."""
 
     process: Process
-    tasks: deque[tuple[Any, float]] = field(default_factory=deque)
+    tasks: deque[tuple[Any, float, float]] = field(default_factory=deque)
     needs: set[Hashable] = field(default_factory=set)
     preparing: list[Any] = field(default_factory=list)
     since: float = 0.0
+
+    @property
+    def has_room(self) -> bool:
+        return len(self.tasks) < DEPTH or sum([expected for _, _, expected in self.tasks]) < QUEUED_SECONDS
 
     @property
     def running(self) -> bool:
@@ -75,13 +82,13 @@ class LocalWorkers:
             slot.process.take(self._job)
 
     def has_room(self) -> bool:
-        return any(len(slot.tasks) < DEPTH for slot in self._workers)
+        return any(slot.has_room for slot in self._workers)
 
-    def submit(self, task: Any, limit: float) -> None:
-        slot = min(self._workers, key=lambda each: (len(each.tasks), -each.since))
+    def submit(self, task: Any, limit: float, expected: float = math.inf) -> None:
+        slot = min(self._workers, key=lambda each: (not each.has_room, len(each.tasks), -each.since))
         if not slot.tasks:
             slot.since = time.monotonic()
-        slot.tasks.append((task, limit))
+        slot.tasks.append((task, limit, expected))
         if new := self._needs(task) not in slot.needs:
             slot.needs.add(self._needs(task))
             slot.preparing.append(task)
@@ -144,5 +151,5 @@ class LocalWorkers:
     def _replace(self, slot: _Slot, failure: Failure, ended: list[tuple[Any, Any]]) -> None:
         """Fail the slot's task and give it a new process. A task that had not begun comes back with ``None``."""
         slot.process.kill()
-        ended.extend((task, None if waiting else failure) for waiting, (task, _) in enumerate(slot.tasks))
+        ended.extend((task, None if waiting else failure) for waiting, (task, *_) in enumerate(slot.tasks))
         self._workers[self._workers.index(slot)] = _Slot(self._process())

@@ -52,7 +52,7 @@ def ensemble_weights(log_probas: np.ndarray, y: np.ndarray, weights: np.ndarray,
 
 def prior_weight(position: Any) -> Any:
     """By a candidate's place in the order of trial. The early ones are known to be good; a late one may be lucky."""
-    return 1 / (PRIOR_OFFSET + np.asarray(position))
+    return 1 / (PRIOR_OFFSET + position)
 
 
 def blend(members: Iterable[tuple[float, np.ndarray]]) -> np.ndarray:

@@ -11,7 +11,6 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from optuna.distributions import distribution_to_json
 
 from automl_imb.contract import Spec
@@ -70,8 +69,9 @@ def search_facts(problem: Problem, finished: Finished, registry: Registry) -> di
     shipped, allocator, schema = finished.shipped, finished.final.allocator, problem.data.schema
     members, importance = [member[:2] for member in shipped.members], {}
     if finished.importances is not None:
-        by_fold = pd.DataFrame(finished.importances, columns=[column.name for column in schema.columns])
-        importance = by_fold.dropna().agg(["mean", "min", "max"]).dropna(axis=1).to_dict("list")
+        by_fold = finished.importances[~np.isnan(finished.importances).any(axis=1)]
+        for column, each in zip(schema.columns if len(by_fold) else (), by_fold.T.tolist(), strict=False):
+            importance[column.name] = [sum(each) / len(each), min(each), max(each)]
     spaces = {"+".join(recipe): allocator.catalogue.space(recipe).items() for recipe in allocator.ledger.by_recipe}
     return {
         "metric": problem.objective.name,

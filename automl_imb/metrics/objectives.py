@@ -65,6 +65,11 @@ class Standard(Objective):
     def measure(self, outcome: Outcome) -> np.ndarray:
         return standard.measure(self.metric, outcome)
 
+    def score(self, predictions: Predictions, rule: Rule | None = None) -> float:
+        if self.metric in OF_DECISIONS:
+            return super().score(predictions, rule)
+        return float(self.measure(Outcome.of(predictions, predictions.y))[0])  # It reads no decisions.
+
     def rule(self, predictions: Predictions) -> Rule:
         classes = predictions.proba.shape[1]
         if self.metric == "accuracy":

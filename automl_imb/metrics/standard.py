@@ -40,8 +40,9 @@ class Outcome:
     def ranking(self) -> tuple[np.ndarray, np.ndarray]:
         """Average precision and ROC AUC: of the positive class, or their means over several classes."""
         y, proba = self.predictions.y, self.predictions.proba
-        classes = [self.predictions.positive] if proba.shape[1] == 2 else np.unique(y)
-        precision, auc = np.mean([self._class_ranking(y == code, proba[:, code]) for code in classes], axis=0)
+        if proba.shape[1] == 2:
+            return self._class_ranking(y == self.predictions.positive, proba[:, self.predictions.positive])
+        precision, auc = np.mean([self._class_ranking(y == code, proba[:, code]) for code in np.unique(y)], axis=0)
         return precision, auc
 
     def _class_ranking(self, hit: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,11 +61,11 @@ class Outcome:
 
 def _ranking(hit: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # Only the order of the other rows among the hits matters, so they are summed between the hits' scores.
-    levels, level = np.unique(-scores[hit], return_inverse=True)
-    slots = np.empty(len(hit), int)
-    slots[hit] = 3 * level + 2
-    slots[~hit] = 3 * (below := np.searchsorted(levels, -scores[~hit])) + (np.append(levels, 1)[below] == -scores[~hit])
-    sums = np.array([np.bincount(slots, each, 3 * len(levels) + 3) for each in weights])
+    keys = -scores
+    levels = np.concatenate([np.sort(keys[hit]), [np.inf]])
+    below = levels.searchsorted(keys)
+    slots, size = 3 * below + (levels[below] == keys) + hit, 3 * len(levels)
+    sums = np.array([np.bincount(slots, each, size) for each in weights])
     between, tied, found = sums[:, 0::3], sums[:, 1::3], sums[:, 2::3]
     true, false = found.cumsum(axis=1), (between + tied).cumsum(axis=1)
     precision = _ratio((found * _ratio(true, true + false)).sum(axis=1), true[:, -1], np.nan)
@@ -72,7 +73,9 @@ def _ranking(hit: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray, undefined: float = 0.0) -> np.ndarray:
-    return np.divide(top, bottom, out=np.full(np.shape(top), undefined), where=bottom > 0)
+    ratio = np.empty(top.shape)
+    ratio.fill(undefined)
+    return np.divide(top, bottom, out=ratio, where=bottom > 0)
 
 
 def _right(confusion: np.ndarray) -> np.ndarray:

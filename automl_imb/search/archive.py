@@ -1,5 +1,6 @@
 """One search's trials with their out-of-fold scores, and the ensemble that they give."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -93,7 +94,7 @@ class Archive:
 
     def shortlist(self) -> list[Trial]:
         chosen, alike = [], Counter[Any]()
-        for trial in sorted(self.complete, key=lambda each: each.loss - 2 * np.log(prior_weight(each.number))):
+        for trial in sorted(self.complete, key=lambda each: each.loss - 2 * math.log(prior_weight(each.number))):
             kind = trial.candidate.recipe.classifier, trial.candidate.params.get("view")
             alike[kind] += 1
             if alike[kind] <= SHORTLIST_ALIKE:
@@ -109,7 +110,7 @@ class Archive:
             trials = self.shortlist()
             outputs, prior = (
                 np.array([each.log_proba for each in trials]),
-                prior_weight([each.number for each in trials]),
+                prior_weight(np.array([each.number for each in trials])),
             )
             weights = ensemble_weights(outputs, self.known.y, self.known.weights, prior)
             pairs = [(float(weight), trial) for weight, trial in zip(weights, trials, strict=True) if weight]

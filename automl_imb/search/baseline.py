@@ -6,13 +6,13 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from automl_imb.contract import (
-    NEWTON_COLUMNS,
     ClassifierSpec,
     DataSummary,
     SamplerSpec,
     SelectorSpec,
     TunerSpec,
     fit_logistic,
+    suits_newton,
 )
 from automl_imb.search.catalogue import Components
 from automl_imb.search.problem import Problem
@@ -33,7 +33,7 @@ class _TwoClasses:
 
 
 def logistic(data: DataSummary) -> object:
-    return _TwoClasses() if data.n_classes == 2 and data.n_features <= NEWTON_COLUMNS else LogisticRegression()
+    return _TwoClasses() if suits_newton(data.n_features, data.n_classes) else LogisticRegression()
 
 
 SPECS = (

@@ -34,6 +34,7 @@ class Catalogue:
         self.specs: dict[str, dict[str, Any]] = {kind: {} for kind in components.specs}
         self.left_out: dict[str, str] = {}
         self._seconds: dict[str, float] = {}
+        self._joint: dict[Recipe, Space] = {}
         self._spaces: dict[tuple[str, str], Space] = {}
         for kind, specs in components.specs.items():
             for spec in specs:
@@ -61,9 +62,10 @@ class Catalogue:
         return [(kind, name) for kind, name in recipe.components() if self.specs[kind][name].build]
 
     def space(self, recipe: Recipe) -> Space:
-        return {
-            name: each for part in recipe.components() for name, each in prefixed(part[0], self._spaces[part]).items()
-        }
+        if recipe not in self._joint:
+            stages = (prefixed(part[0], self._spaces[part]) for part in recipe.components())
+            self._joint[recipe] = {name: each for stage in stages for name, each in stage.items()}
+        return self._joint[recipe]
 
     def starts(self, spec: Spec) -> list[Start]:
         space = self._spaces[spec.kind, spec.name]
@@ -100,8 +102,11 @@ class Catalogue:
         return self._seconds[candidate.key]
 
     def _modelled(self, candidate: Candidate) -> float:
-        counts = capped_counts(np.array(self.data.class_counts), candidate.rows or self.most_rows)
-        data = replace(self.data, class_counts=tuple(counts.tolist()))
+        data = self.data
+        if candidate.rows:
+            data = replace(
+                data, class_counts=tuple(capped_counts(np.array(data.class_counts), candidate.rows).tolist())
+            )
         cells = data.n_rows * (data.n_features + 10)
         total = 0.001 + 2e-8 * (cells + data.n_scored * data.n_features)
         for kind, name in self.active(candidate.recipe):

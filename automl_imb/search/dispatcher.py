@@ -59,7 +59,8 @@ class Dispatcher:
             if failure := self._deadly.get(task.candidate.key):
                 self.record(task, failure)
             else:
-                self.executor.submit(task, self.budget.limit(task.candidate, self.has_rivals))
+                limit = self.budget.limit(task.candidate, self.has_rivals)
+                self.executor.submit(task, limit, self.pending[task.key])
 
     def wait(self, timeout: float) -> None:
         """Record the tasks that end within ``timeout``."""

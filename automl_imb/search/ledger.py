@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 
 from automl_imb.evaluation.candidate import Candidate, Recipe
 from automl_imb.search.archive import Archive, Trial
@@ -27,12 +26,12 @@ class Ledger:
         """Note a new trial, whether just proposed or taken from an earlier run."""
         candidate = trial.candidate
         self.by_recipe.setdefault(candidate.recipe, []).append(trial)
-        self._seen |= {candidate.key, replace(candidate, rows=0).key}
+        self._seen |= {candidate.key, candidate.point}
         for account in (candidate.recipe, "depth" if trial.origin == "more rows" else "breadth"):
             self.spent[account] += self.catalogue.seconds(candidate)
 
     def is_new(self, candidate: Candidate, any_rows: bool = False) -> bool:
-        return (replace(candidate, rows=0) if any_rows else candidate).key not in self._seen
+        return (candidate.point if any_rows else candidate.key) not in self._seen
 
     def offer(self, candidate: Candidate, origin: str, tuner: str | None = None) -> Trial | None:
         """A trial of the candidate, if it is new, not retired, and there is time."""

@@ -35,4 +35,5 @@ class Retirement:
                 self.causes[suspects[0]] = trial.failure.cause
 
     def allows(self, recipe: Recipe) -> bool:
-        return self._balance[recipe] < TOLERANCE and not any(part in self.causes for part in recipe.components())
+        retired = self.causes and any(part in self.causes for part in recipe.components())
+        return self._balance.get(recipe, 0) < TOLERANCE and not retired

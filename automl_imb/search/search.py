@@ -43,6 +43,7 @@ class Search:
         self.open: deque[Work] = deque()
         self.asked = 0
         self._earlier = deque(earlier)
+        self._places: dict[tuple[int, ...], np.ndarray] = {}
 
     def ask(self) -> Work | None:
         trials = self.archive.trials
@@ -78,7 +79,9 @@ class Search:
             scores = self._gathered(trial.folds, trial.fits, "scores")
             if trial.fits[0].native is not None:
                 trial.native = self._gathered(work.folds, work.fits, "native")
-            self.archive.add_scores(trial, scores.reshape(len(self.rows), trial.repeats, -1).mean(axis=1))
+            if trial.repeats > 1:
+                scores = scores.reshape(len(self.rows), trial.repeats, -1).mean(axis=1)
+            self.archive.add_scores(trial, scores)
         self.allocator.ledger.retirement.record(trial)
 
     def close(self) -> None:
@@ -88,11 +91,16 @@ class Search:
 
     def _gathered(self, folds: list[Fold], fits: list[Fit], what: str) -> np.ndarray:
         """The fits' output for their validation rows, in the order of the rows."""
-        parts = [
-            getattr(fit, what)[np.searchsorted(self.plan.splits[fold.split].held, fold.valid)]
-            for fold, fit in zip(folds, fits, strict=True)
-        ]
-        return np.concatenate(parts)[np.argsort(rows_of(folds), kind="stable")]
+        key = tuple(fold.split for fold in folds)
+        if key not in self._places:
+            held = [self.plan.splits[split].held for split in key]
+            starts = np.cumsum([0, *map(len, held)])
+            places = [
+                start + np.searchsorted(rows, fold.valid)
+                for start, rows, fold in zip(starts, held, folds, strict=False)
+            ]
+            self._places[key] = np.concatenate(places)[np.argsort(rows_of(folds), kind="stable")]
+        return np.concatenate([getattr(fit, what) for fit in fits]).take(self._places[key], axis=0)
 
     def _rival(self, trial: Trial) -> np.ndarray | None:
         """The output of the best earlier trial of the same classifier on as many rows."""

@@ -1,5 +1,6 @@
 """One combination's Optuna study, driven by ask and tell."""
 
+import math
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -10,11 +11,18 @@ from typing import Any
 import optuna
 from optuna.trial import TrialState
 
-from automl_imb.contract import Params, Space, TunerSpec
+from automl_imb.contract import Axis, Params, Space, TunerSpec
 from automl_imb.evaluation.candidate import Recipe
 from automl_imb.search.archive import Trial
 
 REPEATS_TO_EXHAUST = 20
+
+
+class _Distributions(dict[str, Any]):
+    """They never change, so Optuna may share them among trials instead of copying and comparing them."""
+
+    def __deepcopy__(self, memo: Any) -> "_Distributions":
+        return _Distributions(self)
 
 
 class Study:
@@ -22,7 +30,7 @@ class Study:
 
     def __init__(self, tuner: TunerSpec, space: Space, seed: int, sign: int) -> None:
         self.space, self.sign = space, sign
-        self.distributions = {name: each.distribution() for name, each in space.items()}
+        self.distributions = _Distributions({name: each.distribution() for name, each in space.items()})
         sampler = tuner.create({}, seed=seed, space=self.distributions)
         if not isinstance(sampler, optuna.samplers.BaseSampler):
             raise TypeError(f"build returned {type(sampler).__name__}, which is not an Optuna sampler")
@@ -50,8 +58,9 @@ class Study:
 
     def listed(self) -> Iterator[Params]:
         """The points of a tuner that heeds no scores, until it only repeats itself."""
-        seen, repeats = set(), 0
-        while repeats < REPEATS_TO_EXHAUST:
+        seen: set[str] = set()
+        repeats, size = 0, math.prod(Axis(each).size for each in self.distributions.values())
+        while repeats < REPEATS_TO_EXHAUST and len(seen) < size:
             asked, params = self._ask()
             self._tell(asked, 0.0)
             repeats = repeats + 1 if repr(params) in seen else 0
@@ -61,7 +70,8 @@ class Study:
 
     def _ask(self) -> tuple[optuna.Trial, Params]:
         asked = self.study.ask(self.distributions)
-        return asked, {name: each.from_optuna(asked.params[name]) for name, each in self.space.items()}
+        labels = asked.params
+        return asked, {name: each.from_optuna(labels[name]) for name, each in self.space.items()}
 
     def _hear(self, params: Params, value: float | None) -> None:
         value = None if value != value else value

@@ -1,8 +1,7 @@
 """Gives each turn of tuning to a recipe and a tuner."""
 
+import math
 from collections import Counter
-
-import numpy as np
 
 from automl_imb.errors import describe
 from automl_imb.evaluation.candidate import Candidate, Recipe
@@ -29,19 +28,21 @@ class Tuners:
 
     def most_promising(self, tuner: str | None = None) -> Recipe | None:
         """The recipe whose best loss is nearest the best of all, for the time spent on it."""
-        best = min(self.ledger.archive.complete, key=lambda each: each.loss, default=None)
-
-        def priority(recipe: Recipe) -> float:
-            loss = min(trial.loss for trial in self.ledger.by_recipe[recipe])
-            # A summed log loss varies by about its square root between samples.
-            promise = np.exp((best.loss - loss) / np.sqrt(best.loss + 1) * 2) if best else 0
-            plain = 4.0 ** -len(self.catalogue.active(recipe))
-            return plain * (promise + 1e-3) / (self.ledger.spent[recipe] + 0.01 * len(self.ledger.by_recipe[recipe]))
-
         open_ = [
             each for each in self.ledger.by_recipe if (left := self._tuners(each)) and (tuner is None or tuner in left)
         ]
-        return max(open_, key=priority, default=None)
+        if len(open_) < 2:
+            return next(iter(open_), None)
+        best = min([each.loss for each in self.ledger.archive.complete], default=None)
+
+        def priority(recipe: Recipe) -> float:
+            loss = min([trial.loss for trial in self.ledger.by_recipe[recipe]])
+            # A summed log loss varies by about its square root between samples.
+            promise = 0 if best is None else math.exp((best - loss) / math.sqrt(best + 1) * 2)
+            plain = 4.0 ** -len(self.catalogue.active(recipe))
+            return plain * (promise + 1e-3) / (self.ledger.spent[recipe] + 0.01 * len(self.ledger.by_recipe[recipe]))
+
+        return max(open_, key=priority)
 
     def propose(self, recipe: Recipe, tuner: str | None) -> Trial | None:
         trials, tuners = self.ledger.by_recipe[recipe], self._tuners(recipe)
@@ -68,7 +69,7 @@ class Tuners:
         """The one whose points most often improved on their recipe's earlier ones."""
         wins, turns = Counter[str](), Counter[str]()
         for trials in self.ledger.by_recipe.values():
-            least = np.inf
+            least = math.inf
             for trial in trials:
                 if trial.origin == "tuner":
                     wins[trial.tuner] += trial.loss < least

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from automl_imb.contract import NEWTON_COLUMNS, fit_logistic
+from automl_imb.contract import NEWTON_COLUMNS, fit_logistic, suits_newton
 from automl_imb_plugins.classifiers.base import LogOddsClassifier
 
 
@@ -26,11 +26,11 @@ class LogisticClassifier(LogOddsClassifier):
         if not self.C > 0:
             raise ValueError(f"C must be positive, not {self.C!r}.")
         X, codes, weights = self._training_rows(X, y, sample_weight)
-        narrow = X.shape[1] * (len(self.classes_) - 1) <= NEWTON_COLUMNS
-        if narrow and len(self.classes_) == 2:
-            self.coef_, self.intercept_ = np.split(fit_logistic(X, codes, weights, 1 / self.C), [-1])
-            self.coef_ = self.coef_[None]
+        if suits_newton(X.shape[1], len(self.classes_)):
+            point = fit_logistic(X, codes, weights, 1 / self.C)
+            self.coef_, self.intercept_ = point[None, :-1], point[-1:]
         else:
+            narrow = X.shape[1] * (len(self.classes_) - 1) <= NEWTON_COLUMNS
             model = LogisticRegression(C=self.C, tol=self.tol, solver="newton-cholesky" if narrow else "lbfgs")
             model.fit(X, codes, sample_weight=weights)
             self.coef_, self.intercept_ = model.coef_, model.intercept_

@@ -1,6 +1,7 @@
 """Turns portfolio.toml into each classifier's starts for a data set."""
 
 import tomllib
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -11,6 +12,7 @@ LARGE_ROWS = 20_000
 HASTE = 2.5
 
 
+@cache
 def read_portfolio() -> dict[str, list[dict[str, Any]]]:
     return tomllib.loads(files(__package__).joinpath("portfolio.toml").read_text())
 

@@ -1,5 +1,6 @@
 """Simulated annealing."""
 
+from bisect import insort
 from collections.abc import Mapping
 
 import numpy as np
@@ -47,7 +48,7 @@ class AnnealingTuner(Tuner):
     def temperatures(self, scores: np.ndarray) -> np.ndarray:
         """T at each step from one score to the next."""
         steps, gaps = np.arange(1, len(scores)), np.abs(np.diff(scores))
-        first = [np.median(gaps[:step]) for step in steps] if self.temperature is None else self.temperature
+        first = _running_medians(gaps) if self.temperature is None else self.temperature
         return first * (self.cooling ** (steps - 1.0) if self.schedule == "improved" else 1 / steps)
 
     def walk(self, scores: np.ndarray) -> list[int]:
@@ -76,3 +77,11 @@ class AnnealingTuner(Tuner):
                 return point
         point = history.draw(rng)
         return point if history.is_new(point) else None
+
+
+def _running_medians(values: np.ndarray) -> list[float]:
+    ordered, medians = list[float](), []
+    for count, value in enumerate(values.tolist(), 1):
+        insort(ordered, value)
+        medians.append((ordered[(count - 1) // 2] + ordered[count // 2]) / 2)
+    return medians

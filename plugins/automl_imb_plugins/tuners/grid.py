@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 
-from automl_imb.contract import History, Tuner
+from automl_imb.contract import Axis, History, Tuner
+
+PRECISION = 1e6
 
 
 class GridTuner(Tuner):
@@ -32,20 +34,22 @@ class GridTuner(Tuner):
 
 def new_grid_points(history: History, points: int) -> Iterator[np.ndarray]:
     """The grid's points that have not been handed out."""
-    ticks = []
-    for axis in history.axes:
-        count = axis.size if isinstance(axis.distribution, CategoricalDistribution) else min(axis.size, points)
-        ticks.append(sorted({axis.position(axis.value(at)) for at in np.linspace(0, 1, int(count))}))
+    ticks = [_ticks(axis, points) for axis in history.axes]
     total = math.prod(map(len, ticks))
     # A stride with no factor in common with the total reaches every point; the golden ratio spreads them.
     stride = max(total * 618_034 // 1_000_000, 1)
     while math.gcd(stride, total) > 1:
         stride += 1
-    tried = set(map(tuple, history.tried.round(6).tolist()))
+    tried = set(map(tuple, (history.tried * PRECISION).round().tolist()))
     for step in range(total):
         number, point = (total // 2 + step * stride) % total, []
         for values in ticks:
             number, at = divmod(number, len(values))
             point.append(values[at])
-        if tuple(np.round(point, 6).tolist()) not in tried:
+        if tuple([round(at * PRECISION) for at in point]) not in tried:
             yield np.array(point)
+
+
+def _ticks(axis: Axis, points: int) -> list[float]:
+    count = int(axis.size if isinstance(axis.distribution, CategoricalDistribution) else min(axis.size, points))
+    return sorted({axis.position(axis.value(at / max(count - 1, 1))) for at in range(count)})
