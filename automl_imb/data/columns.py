@@ -1,9 +1,9 @@
 """A column's type: how it is found in training cells, and how later cells are read as it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from automl_imb.errors import InputError, listing
 
 T = TypeVar("T")
 MOST_STRAYS = 3
+FEW_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,14 @@ class Column:
     name: str
     kind: str
     words: tuple[str, ...] = ()
+
+    def codes(self, keys: Iterable[str]) -> np.ndarray:
+        """A category's code for each value: -1 if it is missing, and -2 if it is new."""
+        return np.array([self._codes.get(word, -2) for word in keys], float)
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return {word: code for code, word in enumerate(self.words)} | dict.fromkeys(BLANKS, -1)
 
 
 class Cells:
@@ -96,15 +105,27 @@ class Cells:
         return Column(name, "category", tuple(sorted({*self._keys(name)} - {*BLANKS})))
 
     def read(self, column: Column) -> np.ndarray:
-        """Numbers, seconds since 1970, category codes (-1 if missing, -2 if new), or strings."""
+        """Numbers, seconds since 1970, category codes, or strings."""
         if column.kind == "text":
             return self.frame[column.name].astype("str").fillna("").to_numpy(object)
         if column.kind == "category":
-            codes = {word: code for code, word in enumerate(column.words)} | dict.fromkeys(BLANKS, -1)
-            found = [codes.get(word, -2) for word in self._keys(column.name)]
-            return self.words(column.name).spread(np.array(found, float), -1)
+            return self.words(column.name).spread(column.codes(self._keys(column.name)), -1)
         values = self._numbers(column) if column.kind == "number" else self._dates(column)
         return np.where(np.isinf(values), np.nan, values)
+
+    def read_all(self, columns: Sequence[Column]) -> dict[str, np.ndarray]:
+        """`read` for each. Taking one column from a frame costs as much as converting a few rows of all of them."""
+        if len(self.frame) > FEW_ROWS:
+            return {column.name: self.read(column) for column in columns}
+        cells = dict(zip(self.frame.columns.tolist(), self.frame.to_numpy(object).T.tolist(), strict=True))
+        return {each.name: self._read_few(each, cells[each.name]) for each in columns}
+
+    def _read_few(self, column: Column, cells: list[Any]) -> np.ndarray:
+        if column.kind == "number" and all(type(cell) in (int, float) and not abs(cell) > 1e300 for cell in cells):
+            return np.array(cells, float)
+        if column.kind == "category" and all(type(cell) is str and cell.isascii() for cell in cells):
+            return column.codes(map(key, cells))
+        return self.read(column)
 
     def _keys(self, name: str) -> list[str]:
         return [key(word) for word in self.words(name).distinct.tolist()]

@@ -16,7 +16,7 @@ NARROW = 16
 TOPICS = 32
 
 
-class Encoder(TransformerMixin, BaseEstimator):
+class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turns a `Table` into a matrix of numbers followed by category codes.
 
     A category with many values becomes each value's class shares, cross-fitted on the training rows, and its
@@ -62,6 +62,8 @@ class Encoder(TransformerMixin, BaseEstimator):
         return self._matrix(X, shares)
 
     def transform(self, X: Table) -> np.ndarray:
+        if not self.values_ and X.counts is None:
+            return X.numbers
         return self._matrix(X, [shares[self._find(X, at)] for at, shares in self.shares_.items()])
 
     def _find(self, X: Table, at: int) -> np.ndarray:

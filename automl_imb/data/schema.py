@@ -48,15 +48,16 @@ class Schema:
             self._check_width(matrix.shape[1])
             return sparse_table(matrix)
         cells = self.cells(X, [column.name for column in self.columns], stated)
-        return assemble(self.columns, {column.name: cells.read(column) for column in self.columns})
+        return assemble(self.columns, cells.read_all(self.columns))
 
     def cells(self, X: Any, wanted: Sequence[str], stated: Spelling = UNSTATED) -> Cells:
         """The wanted columns of ``X``, under their training names."""
-        frame = as_frame(X)
-        if not has_names(X) or not (self.named or set(wanted) <= set(frame.columns)):
+        frame, names, named = _framed(X)
+        present = set(names)
+        if not named or not (set(wanted) <= present or self.named):
             self._check_width(frame.shape[1])
             frame = frame.set_axis(list(self.names), axis=1)
-        elif absent := [name for name in wanted if name not in frame.columns]:
+        elif absent := [name for name in wanted if name not in present]:
             # A column that the training data had under this very name is not another one's misspelling.
             spare = frame.columns.difference(list(self.names))
             found = {name: match_name(name, spare) for name in absent}
@@ -72,17 +73,18 @@ class Schema:
             )
 
 
-def has_names(X: Any) -> bool:
-    return any(isinstance(name, str) for name in getattr(X, "columns", ()))
-
-
 def default_names(width: int) -> list[str]:
     return [f"x{position}" for position in range(width)]
 
 
 def as_frame(X: Any) -> pd.DataFrame:
     """A pandas frame with distinct text names, from a pandas or polars frame, an array or a sparse matrix."""
-    if hasattr(X, "to_pandas"):
+    return _framed(X)[0]
+
+
+def _framed(X: Any) -> tuple[pd.DataFrame, list[str], bool]:
+    """With its names, and whether they are the user's."""
+    if not isinstance(X, pd.DataFrame) and hasattr(X, "to_pandas"):
         X = X.to_pandas()
     if not isinstance(X, pd.DataFrame):
         if sparse.issparse(X):
@@ -90,11 +92,13 @@ def as_frame(X: Any) -> pd.DataFrame:
             X = X.toarray()
         X = pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False).infer_objects()
     check_shape(*X.shape)
-    names = [str(name) for name in X.columns] if has_names(X) else default_names(X.shape[1])
+    given = X.columns.tolist()
+    named = any(isinstance(name, str) for name in given)
+    names = [str(name) for name in given] if named else default_names(X.shape[1])
     if len(set(names)) < len(names):
         twice = pd.Index(names)[pd.Index(names).duplicated()]
         raise InputError(f"The table has the column {twice[0]!r} twice. Rename or remove one.")
-    return X if names == list(X.columns) else X.set_axis(names, axis=1)
+    return X if names == given else X.set_axis(names, axis=1), names, named
 
 
 def match_name(name: object, names: Iterable[str]) -> str | None:

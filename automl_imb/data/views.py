@@ -1,6 +1,7 @@
 """Feature views: the encoded matrix in the form that suits a kind of learner."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ AXES = 64
 RIDGE = 0.02
 
 
-class View(TransformerMixin, BaseEstimator):
+class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turns the output of `Encoder` into one of the views.
 
     Every view but "native" fills a missing number with the median, flags it, and one-hot encodes categories.
@@ -57,11 +58,11 @@ class View(TransformerMixin, BaseEstimator):
         self.mean_, spread = numbers.mean(axis=0), numbers.std(axis=0)
         self.factor_ = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-12 * np.abs(self.mean_))
         if self.name in ("whitened", "projected"):
-            scaled = self._scaled(numbers)
+            scaled = _drawn_in(self._standard(numbers))
             self.axes_, variances = _principal_axes(scaled - scaled.mean(axis=0))
             self.stretch_ = 1 / np.sqrt(variances + RIDGE)
             if self.name == "projected":
-                self.discriminants_ = _discriminants(np.hstack([scaled, self._flags(X)]), y)
+                self.discriminants_ = _discriminants(_joined([scaled, *self._flags(X)]), y)
         widths = [1] * len(self.flagged_) + [1 if count == 2 else count for count in self.levels]
         starts = self.width_ + np.cumsum([0, *widths])
         self.categorical_ = tuple(
@@ -73,28 +74,30 @@ class View(TransformerMixin, BaseEstimator):
         if self.name == "native":
             return X
         numbers, flags = X[:, : self.width_], self._flags(X)
-        numbers = np.where(np.isnan(numbers), self.fill_, numbers)
-        # Trees work in single precision, which a large common offset, such as a timestamp's, would swamp.
-        plain = np.clip((numbers - self.mean_) * self.factor_, -1e30, 1e30) if self.name != "ranked" else numbers
+        if np.count_nonzero(missing := np.isnan(numbers)):
+            numbers = np.where(missing, self.fill_, numbers)
+        standard = self._standard(self._ranked(numbers) if self.name == "ranked" else numbers)
         if self.name == "encoded":
-            return np.hstack([plain, flags])
-        scaled = self._scaled(self._ranked(numbers) if self.name == "ranked" else numbers)
+            return _joined([standard, *flags])
+        scaled = _drawn_in(standard)
         if self.name in ("scaled", "ranked"):
-            return np.hstack([scaled, flags])
-        whitened = scaled @ self.axes_ * self.stretch_
+            return _joined([scaled, *flags])
+        whitened = _times(scaled, self.axes_) * self.stretch_
         if self.width_ <= 2 * AXES:
-            whitened = whitened @ self.axes_.T  # Back to the nearest rotation, where each column keeps its meaning.
+            whitened = _times(whitened, self.axes_.T)  # Back to the rotation in which each column keeps its meaning.
         elif self.name == "whitened":
-            whitened = scaled + (whitened - scaled @ self.axes_) @ self.axes_.T
+            whitened = scaled + _times(whitened - _times(scaled, self.axes_), self.axes_.T)
         if self.name == "whitened":
-            return np.hstack([whitened, flags])
-        discriminants = np.hstack([scaled, flags]) @ self.discriminants_
+            return _joined([whitened, *flags])
+        discriminants = _times(_joined([scaled, *flags]), self.discriminants_)
         # Twice, so that a random subset of the columns often has one.
-        return np.hstack([plain, flags, whitened, discriminants, discriminants])
+        return _joined([standard, *flags, whitened, discriminants, discriminants])
 
-    def _scaled(self, numbers: np.ndarray) -> np.ndarray:
-        scores = np.clip((numbers - self.mean_) * self.factor_, -1e6, 1e6)
-        return scores / np.sqrt(1 + scores * scores / 25)
+    def _standard(self, numbers: np.ndarray) -> np.ndarray:
+        """Trees work in single precision, which a large common offset, such as a timestamp's, would swamp."""
+        scores = numbers - self.mean_
+        scores *= self.factor_
+        return np.minimum(np.maximum(scores, -1e30, out=scores), 1e30, out=scores)
 
     def _ranked(self, numbers: np.ndarray) -> np.ndarray:
         ranked = np.empty_like(numbers)
@@ -102,10 +105,31 @@ class View(TransformerMixin, BaseEstimator):
             ranked[:, at] = np.interp(numbers[:, at], values, scores)
         return ranked
 
-    def _flags(self, X: np.ndarray) -> np.ndarray:
-        columns = [self.width_ + at for at, count in enumerate(self.levels) for _ in range(count == 2, count)]
-        codes = [code for count in self.levels for code in range(count == 2, count)]
-        return np.hstack([np.isnan(X[:, self.flagged_]), X[:, columns] == codes], dtype=float)
+    def _flags(self, X: np.ndarray) -> list[np.ndarray]:
+        flags = [np.isnan(X[:, self.flagged_])] if len(self.flagged_) else []
+        if self.levels:
+            columns, codes = _one_hot(self.width_, tuple(self.levels))
+            flags.append(X[:, columns] == codes)
+        return flags
+
+
+@lru_cache(maxsize=64)
+def _one_hot(first: int, levels: tuple[int, ...]) -> np.ndarray:
+    """Each flag's column and code. A category of two values needs only one."""
+    return np.array([(first + at, code) for at, count in enumerate(levels) for code in range(count == 2, count)]).T
+
+
+def _drawn_in(scores: np.ndarray) -> np.ndarray:
+    return scores / np.sqrt(1 + scores * scores / 25)
+
+
+def _joined(blocks: list[np.ndarray]) -> np.ndarray:
+    return np.concatenate(blocks, axis=1) if blocks[1:] else blocks[0]
+
+
+def _times(X: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """The product, laid out by column if ``X`` is."""
+    return (matrix.T @ X.T).T if X.flags.fnc else X @ matrix
 
 
 def _knots(ordered: np.ndarray) -> np.ndarray:

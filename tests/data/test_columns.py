@@ -91,3 +91,21 @@ def test_labels():
     assert (classes.labels.tolist(), classes.positive, codes.tolist()) == ([-1, 1], 1, [1, 0, 1, -1, -1])
     with pytest.raises(InputError, match="no class '2'"):
         classes.encode([1, 2])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_row_alone_is_read_as_it_is_among_many(seed):
+    rng = np.random.default_rng(seed)
+    pools = {
+        "real": [1.5, -0.0, NAN, np.inf, -np.inf, 1e305],
+        "whole": [3, -7, 2**62 + 1],
+        "mixed": [1, 2.5, "3", " 4 ", None, "?", Decimal("0.25")],
+        "word": ["Web", " web ", "Café", "CAFÉ", "a\u00a0b", "a b", "", "NA", None, 2, "2.0", "2", "\tTab\n"],
+        "flag": [True, False],
+    }
+    frame = pd.DataFrame({name: [pool[at] for at in rng.integers(len(pool), size=150)] for name, pool in pools.items()})
+    frame = frame.assign(small=frame["real"].clip(-9, 9).astype("float32"), gappy=pd.array([1, None, 2] * 50, "Int64"))
+    columns = [Cells(frame[:20]).infer(name) for name in frame]
+    many = pd.DataFrame(Cells(frame).read_all(columns))
+    alone = pd.concat(pd.DataFrame(Cells(frame[at : at + 1]).read_all(columns)) for at in range(len(frame)))
+    np.testing.assert_array_equal(alone, many)
