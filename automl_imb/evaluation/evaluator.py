@@ -5,6 +5,7 @@ import time
 import zlib
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import cloudpickle
@@ -38,6 +39,7 @@ class Rows:
     held: np.ndarray
     categorical: tuple[tuple[int, ...], ...] = ()
 
+    @cached_property
     def summary(self) -> DataSummary:
         return DataSummary(tuple(np.bincount(self.y).tolist()), self.X.shape[1], self.categorical)
 
@@ -103,16 +105,16 @@ class Evaluator:
                 held = self.splits[task.split].held
                 scores = permutation_importance(model, self.table[held], self.y[held], self.columns, self.seed)
             else:
-                scores = model.scores(rows.held)
+                scores = model.scores(rows.held.copy())
             native = None
             if self.native and len(rows.held):
-                native = np.asarray(model.classifier.predict(rows.held)).astype(np.int32).ravel()
+                native = np.asarray(model.classifier.predict(rows.held.copy())).astype(np.int32).ravel()
         kept = (
             cloudpickle.dumps(model if task.split == self.whole else replace(model, sampler=None))
             if task.keep
             else None
         )
-        return Fit(scores, time.perf_counter() - start, before, rows.summary().class_counts, native, kept)
+        return Fit(scores, time.perf_counter() - start, before, rows.summary.class_counts, native, kept)
 
     def _fit(self, candidate: Candidate, split: int) -> tuple[FoldModel, Rows, tuple[int, ...]]:
         selector_spec, sampler_spec, spec = (self._specs[each] for each in candidate.recipe.components())
@@ -125,7 +127,7 @@ class Evaluator:
         encoder, rows = self.cache(key, lambda: self._encode(split, candidate.rows))
         key = (key, view_name)
         view, rows = self.cache(key, lambda: _view(view_name, encoder, rows))
-        before, selector, sampler = rows.summary().class_counts, None, None
+        before, selector, sampler = rows.summary.class_counts, None, None
         if selector_spec.build:
             key = (key, selector_spec.name, repr(candidate.params_of("selector")))
             selector, rows = self.cache(
@@ -137,7 +139,7 @@ class Evaluator:
         if spec.max_rows and len(rows.y) > spec.max_rows:
             key, rows = (key, spec.max_rows), rows.take(thin(rows.y, spec.max_rows, seed))
 
-        classifier, options = build(spec, params, rows.summary(), seed), {}
+        classifier, options = build(spec, params, rows.summary, seed), {}
         if self.cache(
             ("takes cache", spec.name, type(classifier).__name__), lambda: has_fit_parameter(classifier, "cache")
         ):
@@ -152,11 +154,7 @@ class Evaluator:
         if hasattr(classifier, "predict_proba"):
             seen = np.bincount(rows.y, class_weights(rows.y, balance, rows.weights))
             offset = np.log(self.cache(("prior", split), lambda: self._prior(split)) * seen.sum() / seen)
-        return (
-            FoldModel(encoder, view, selector, sampler, classifier, offset),
-            replace(rows, held=rows.held.copy()),
-            before,
-        )
+        return FoldModel(encoder, view, selector, sampler, classifier, offset), rows, before
 
     def _encode(self, split: int, most: int | None) -> tuple[Encoder, Rows]:
         train, encoder = self.splits[split].train, Encoder(self._seed(split))
@@ -180,7 +178,7 @@ def _view(name: str, encoder: Encoder, rows: Rows) -> tuple[View, Rows]:
 
 
 def _select(spec: Spec, params: Params, rows: Rows, seed: int) -> tuple[Any, Rows]:
-    selector = build(spec, params, rows.summary(), seed).fit(rows.X.copy(), rows.y.copy())
+    selector = build(spec, params, rows.summary, seed).fit(rows.X.copy(), rows.y.copy())
     support = selector.get_support()
     position = np.cumsum(support) - 1
     blocks = (tuple(int(position[at]) for at in block if support[at]) for block in rows.categorical)
@@ -190,7 +188,7 @@ def _select(spec: Spec, params: Params, rows: Rows, seed: int) -> tuple[Any, Row
 
 
 def _resample(spec: Any, params: Params, rows: Rows, seed: int) -> tuple[Any, Rows]:
-    sampler = build(spec, params, rows.summary(), seed)
+    sampler = build(spec, params, rows.summary, seed)
     if rows.categorical and not spec.weights:
         sampler = WholeCategories(sampler, rows.categorical)
     X, y = sampler.fit_resample(rows.X.copy(), rows.y.copy())

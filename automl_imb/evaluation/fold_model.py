@@ -1,6 +1,8 @@
 """A candidate fitted on one training set."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ from scipy.special import log_softmax
 
 from automl_imb.data.encoder import Encoder
 from automl_imb.data.views import View
+from automl_imb.evaluation.steps import ClassWeighted
 
 # Forests and neighbours give probabilities of exactly zero, which say no more than "below one vote".
 SMALLEST_PROBABILITY = 0.005
@@ -30,18 +33,38 @@ class FoldModel:
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         """Uncalibrated scores on the scale of log odds: one column for two classes, else one a class."""
-        classes = len(self.offset)
         if not len(features):
-            return np.empty((0, 1 if classes == 2 else classes), np.float32)
-        if hasattr(self.classifier, "decision_function"):
-            scores = np.asarray(self.classifier.decision_function(features), float).reshape(len(features), -1)
-        else:
-            scores = np.log(self.classifier.predict_proba(features) + SMALLEST_PROBABILITY)
-        if scores.shape[1] == 1:
-            scores = np.hstack([np.zeros_like(scores), scores])
-        if scores.shape[1] != classes or np.isnan(scores).any():
-            raise ValueError("the classifier's scores hold NaN, or are not one for each class")
-        scores = scores.clip(-1e6, 1e6) + self.offset
-        scores = scores[:, 1:] - scores[:, :1] if classes == 2 else log_softmax(scores, axis=1)
-        # A few wild scores would otherwise decide the calibration.
-        return (SOFT_LIMIT * np.arcsinh(scores / SOFT_LIMIT)).astype(np.float32)
+            return np.empty((0, len(self.offset) if len(self.offset) > 2 else 1), np.float32)
+        return corrected(self.scorer()(features), self.offset).T.copy()
+
+    def scorer(self) -> Callable[[np.ndarray], np.ndarray]:
+        """From features to the classifier's own log odds, by column of `scores` and row."""
+        classifier = self.classifier.estimator_ if isinstance(self.classifier, ClassWeighted) else self.classifier
+        decides = hasattr(classifier, "decision_function")
+        method = classifier.decision_function if decides else classifier.predict_proba
+        return partial(_log_odds, method, decides, len(self.offset))
+
+
+def _log_odds(method: Callable[[np.ndarray], Any], decides: bool, classes: int, features: np.ndarray) -> np.ndarray:
+    scores = np.asarray(method(features), float).reshape(len(features), -1).T
+    if max(len(scores), 2) != classes:
+        raise ValueError("the classifier's scores are not one for each class")
+    scores = scores if decides else np.log(scores + SMALLEST_PROBABILITY)
+    if len(scores) != 2:
+        return scores
+    scores = _bounded(scores) if decides else scores
+    return scores[1:] - scores[:1]
+
+
+def corrected(log_odds: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """Scores, from what `FoldModel.scorer` gives. Several models' may be stacked on a second axis of both."""
+    if np.count_nonzero(np.isnan(log_odds)):
+        raise ValueError("the classifier's scores hold NaN")
+    scores, offset = _bounded(log_odds), offset[..., None]
+    scores = scores + (offset[1] - offset[0]) if len(offset) == 2 else log_softmax(scores + offset, axis=0)
+    # A few wild scores would otherwise decide the calibration.
+    return (SOFT_LIMIT * np.arcsinh(scores / SOFT_LIMIT)).astype(np.float32)
+
+
+def _bounded(scores: np.ndarray) -> np.ndarray:
+    return np.minimum(np.maximum(scores, -1e6), 1e6)

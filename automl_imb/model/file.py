@@ -33,7 +33,7 @@ from automl_imb.model.predictor import Member
 from automl_imb.model.trust import trusted_types
 from automl_imb.registry import discover
 
-FORMAT = 2
+FORMAT = 3
 OBJECTIVES = {
     "standard": objectives.Standard,
     "cost": objectives.Cost,

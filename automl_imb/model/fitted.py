@@ -1,6 +1,7 @@
 """All that a fit produces."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from automl_imb.metrics.intervals import metric_table
 from automl_imb.metrics.objectives import Standard
 from automl_imb.metrics.predictions import Predictions, shift
 from automl_imb.metrics.standard import Outcome
-from automl_imb.model.predictor import Member, predict_proba
+from automl_imb.model.predictor import Member, Predictor
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,12 @@ class FittedModel:
             raise InputError("The data has no rows to predict.")
         return table
 
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self.members)
+
     def _proba(self, table: Table) -> np.ndarray:
-        return shift(sharpened(predict_proba(self.members, table), self.sharpening), self.decision.odds)
+        return shift(sharpened(self._predictor(table), self.sharpening), self.decision.odds)
 
     def _amounts(self, X: Any, spelling: Spelling) -> dict[str, np.ndarray]:
         names = [cost for cost in self.decision.rule.costs or () if isinstance(cost, str)]

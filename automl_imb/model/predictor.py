@@ -2,20 +2,20 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
+from automl_imb.data.encoder import Encoder
 from automl_imb.data.table import Table
-from automl_imb.evaluation.fold_model import FoldModel
+from automl_imb.data.views import View
+from automl_imb.evaluation.fold_model import FoldModel, corrected
 from automl_imb.finishing.calibration import Calibration
 from automl_imb.finishing.ensemble import blend
 
-BLOCK_ROWS = 10_000
+BLOCK_ROWS = 10_240
 BLOCK_CELLS = 4_000_000
 
 
@@ -28,28 +28,40 @@ class Member:
     models: list[FoldModel]
 
 
-def predict_proba(members: list[Member], table: Table) -> np.ndarray:
-    count = len(table) // min(BLOCK_ROWS, BLOCK_CELLS // (table.numbers.shape[1] + table.codes.shape[1] + 1))
-    if count < 2:
-        return _predict(members, table)
-    blocks = (table[start:end] for start, end in pairwise(np.linspace(0, len(table), count + 1).astype(int)))
-    # The models' compiled code lets other threads run, so blocks go to all the cores.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(cpu_count()) as threads:
-        return np.concatenate(list(threads.map(partial(_predict, members), blocks)))
+class Predictor:
+    """An ensemble, arranged for predicting."""
 
+    def __init__(self, members: list[Member]) -> None:
+        models = [model for member in members for model in member.models]
+        # Models that were fitted on the same rows share their encoder and views, which then run once.
+        self._steps: dict[Encoder, dict[View, list[Any]]] = {}
+        for at, model in enumerate(models):
+            self._steps.setdefault(model.encoder, {}).setdefault(model.view, []).append((at, model, model.scorer()))
+        self._offsets, self._weights = np.array([each.offset for each in models]).T, [each.weight for each in members]
+        counts = np.array([len(member.models) for member in members])
+        self._means = np.repeat(np.diag(1 / counts), counts, axis=1)
+        self._calibration = Calibration.stacked([member.calibration for member in members])
 
-def _predict(members: list[Member], table: Table) -> np.ndarray:
-    totals: list[Any] = [0.0] * len(members)
-    # Models that were fitted on the same rows share their encoder and views, which then run once.
-    models = [(at, model) for at, member in enumerate(members) for model in member.models]
-    for encoder in {id(model.encoder): model.encoder for _, model in models}.values():
-        encoded, views = encoder.transform(table), {}
-        for at, model in models:
-            if model.encoder is encoder:
-                if id(model.view) not in views:
-                    views[id(model.view)] = model.view.transform(encoded)
-                totals[at] += model.scores(model.features(views[id(model.view)]).copy()).astype(float)
-    return blend(
-        (member.weight, member.calibration.log_proba(total / len(member.models)))
-        for member, total in zip(members, totals, strict=True)
-    )
+    def __call__(self, table: Table) -> np.ndarray:
+        width = table.numbers.shape[1] + table.codes.shape[1] + self._offsets.size
+        step = min(BLOCK_ROWS, max(BLOCK_CELLS // width, 1))
+        if len(table) <= step:
+            return self._predict(table)
+        blocks = (table[start : start + step] for start in range(0, len(table), step))
+        # The models' compiled code lets other threads run, so blocks go to all the cores.
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(cpu_count()) as threads:
+            return np.concatenate(list(threads.map(self._predict, blocks)))
+
+    def _predict(self, table: Table) -> np.ndarray:
+        # With a column's cells side by side, NumPy and the trees work through them far faster.
+        table = Table(np.asfortranarray(table.numbers), table.codes, table.counts)
+        classes, models = self._offsets.shape
+        log_odds = np.empty((1 if classes == 2 else classes, models, len(table)))
+        for encoder, views in self._steps.items():
+            encoded = encoder.transform(table)
+            for view, users in views.items():
+                viewed = view.transform(encoded)
+                for at, model, scorer in users:
+                    log_odds[:, at] = scorer(model.features(viewed).copy("K"))  # A plugin may alter its input.
+        log_proba = self._calibration.log_proba((self._means @ corrected(log_odds, self._offsets)).T)
+        return blend(zip(self._weights, log_proba.swapaxes(0, 1), strict=True))

@@ -63,7 +63,7 @@ def test_a_loaded_model_is_whole(fitted):
 def test_the_manifest_names_the_format_the_versions_and_the_recipes(fitted):
     fitted.save("model.zip")
     manifest = json.loads(zipfile.ZipFile("model.zip").read("manifest.json"))
-    assert manifest["format"] == 2
+    assert manifest["format"] == 3
     assert manifest["versions"]["scikit-learn"] == sys.modules["sklearn"].__version__
     assert {each["package"] for each in manifest["plugins"]} == {"automl-imb"}
     assert sum(each["weight"] for each in manifest["recipes"]) == pytest.approx(1)
@@ -79,6 +79,13 @@ def test_the_stored_model_of_each_format_opens_and_predicts_as_it_did(number):
     assert model.set_objective("accuracy").estimate_.loc["accuracy", "mean"] > 0.8
     model.report("report.html")
     assert "Did resampling help?" in Path("report.html").read_text()
+
+
+def test_every_classifier_gives_a_row_alone_the_answer_that_it_gives_in_a_large_batch():
+    model, (X, _) = load(STORED / f"model-format-{FORMAT}" / "model.zip"), payments(12, seed=2)
+    together = model.predict_proba(pd.concat([X] * 900))[: len(X)]
+    alone = np.vstack([model.predict_proba(X[at : at + 1]) for at in range(len(X))])
+    np.testing.assert_allclose(alone, together, atol=1e-6)
 
 
 def test_a_type_that_only_the_file_vouches_for_is_never_built(fitted):

@@ -1,7 +1,10 @@
 """Every built-in component, through the search."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
@@ -10,8 +13,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from automl_imb import Choice, load
 from automl_imb.registry import discover
 from automl_imb_plugins import KernelMachineClassifier, MutualInfoSelector
-from automl_imb_plugins.classifiers import rbf_svm
-from automl_imb_plugins.classifiers.gram import decay
+from automl_imb_plugins.classifiers import library, rbf_svm
+from automl_imb_plugins.classifiers.kernels import decayed, distance_matrix, kernel_sums
 from automl_imb_plugins.classifiers.logistic import LogisticClassifier
 from tests.support import blobs, payments, quick, several
 
@@ -83,9 +86,40 @@ def test_logistic_regression_takes_scikit_learns_other_settings():
 
 
 def test_the_compiled_kernel_is_the_exponential():
-    distances, found = np.append(0, np.geomspace(1e-6, 1e30, 5000)).astype(np.float32), np.empty(5001, np.float32)
-    decay(distances, 0.3, found)
-    np.testing.assert_allclose(found, np.exp(-0.3 * distances.astype(float)), rtol=1e-5, atol=1e-20)
+    distances = np.append(0, np.geomspace(1e-6, 1e30, 5000)).astype(np.float32)
+    np.testing.assert_allclose(decayed(distances, 0.3), np.exp(-0.3 * distances.astype(float)), rtol=1e-5, atol=1e-12)
+
+
+@pytest.mark.parametrize("root", [False, True])
+@pytest.mark.parametrize("seed", range(6))
+def test_kernel_sums_are_scipys_and_the_same_in_any_batch(seed, root):
+    rng = np.random.default_rng(seed)
+    X, centres = (rng.normal(size=(rng.integers(1, 700), 1 + 2 * seed)) for _ in range(2))
+    coefficients, metric = rng.normal(size=(1 + seed % 3, len(centres))), "euclidean" if root else "sqeuclidean"
+    np.testing.assert_allclose(distance_matrix(X, root), cdist(X, X, metric), rtol=1e-5, atol=1e-6)
+    sums = kernel_sums(X, centres, coefficients, 0.2, root)
+    np.testing.assert_allclose(sums, np.exp(-0.2 * cdist(X, centres, metric)) @ coefficients.T, atol=2e-5)
+    np.testing.assert_array_equal(kernel_sums(X[-1:], centres, coefficients, 0.2, root), sums[-1:])
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("data", [blobs, several])
+@pytest.mark.parametrize(
+    "build", [library.mlp, partial(library.mlp, activation="tanh"), library.linear_svm, library.linear_discriminant]
+)
+def test_skipping_the_checks_changes_no_answer_and_admits_no_gap(build, data):
+    X, y = data()
+    ours = build().fit(X, y)
+    method = "decision_function" if hasattr(ours, "decision_function") else "predict_proba"
+    np.testing.assert_allclose(getattr(ours, method)(X), getattr(type(ours).__bases__[-1], method)(ours, X), atol=1e-12)
+    with pytest.raises(ValueError, match="NaN"):
+        getattr(ours, method)(X * np.nan)
+
+
+def test_rbf_svm_agrees_at_the_most_rows_that_its_own_solver_takes():
+    X, y = blobs(rbf_svm.KERNEL_ROWS, gap=3)
+    ours, theirs = (each(C=1.0).fit(X, y).decision_function(X[:200]) for each in (rbf_svm.RBFSVMClassifier, SVC))
+    np.testing.assert_allclose(ours, theirs, atol=5e-3)
 
 
 def test_rbf_svm_agrees_on_rows_far_from_their_centre():

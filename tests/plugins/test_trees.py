@@ -1,4 +1,4 @@
-"""Large batches take a compiled path, which must give the libraries' own answers."""
+"""Large or repeated batches take a compiled path, which must give the libraries' own answers."""
 
 import pickle
 
@@ -9,7 +9,7 @@ from sklearn import ensemble
 from automl_imb_plugins import LightGBMClassifier
 from automl_imb_plugins.classifiers import forests
 from automl_imb_plugins.classifiers.compiling import compiled
-from automl_imb_plugins.classifiers.trees import MANY_ROWS
+from automl_imb_plugins.classifiers.trees import MANY_CALLS, MANY_ROWS
 from tests.support import start
 
 
@@ -32,7 +32,8 @@ def test_boosted_trees_match_lightgbm_with_gaps_categories_and_several_classes(s
     model.fit(*table(1500, seed, classes, levels, gaps))
     X, _ = table(MANY_ROWS + 7, seed + 3, levels=levels + 30)
     X[:5, 3] = -1, -0.5, 1e20, 1.5, 33
-    np.testing.assert_array_equal(model.decision_function(X), model.booster_.predict(X, raw_score=True))
+    for rows in (X, X[:1], X[:300], X[:700]):
+        np.testing.assert_array_equal(model.decision_function(rows), model.booster_.predict(rows, raw_score=True))
 
 
 def test_a_booster_that_could_not_split_is_constant():
@@ -40,7 +41,7 @@ def test_a_booster_that_could_not_split_is_constant():
     np.testing.assert_allclose(model.predict_proba(np.ones((MANY_ROWS, 2)))[:, 1], 0.2, atol=0.02)
 
 
-@pytest.mark.parametrize("rows", [200, MANY_ROWS])
+@pytest.mark.parametrize("rows", [1, 200, MANY_ROWS])
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("name", ["ExtraTreesClassifier", "RandomForestClassifier"])
 def test_the_forests_are_scikit_learns(name, classes, rows):
@@ -49,6 +50,28 @@ def test_the_forests_are_scikit_learns(name, classes, rows):
         getattr(each, name)(9, min_samples_leaf=2, random_state=0).fit(X, y, 1 + y) for each in (forests, ensemble)
     )
     X, _ = table(rows, 7)
+    for _ in range(MANY_CALLS + 1):
+        np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X))
+
+
+@pytest.mark.parametrize("name", ["ExtraTreesClassifier", "RandomForestClassifier"])
+def test_a_stored_forest_has_scikit_learns_trees(name):
+    X, y = table(300, 0, 3, gaps=False)
+    ours, theirs = (getattr(each, name)(5, random_state=0).fit(X, y) for each in (forests, ensemble))
+    ours = pickle.loads(pickle.dumps(ours))
+    for mine, tree in zip(ours.estimators_, theirs.estimators_, strict=True):
+        assert (mine.get_params(), mine.get_depth()) == (tree.get_params(), tree.get_depth())
+        np.testing.assert_array_equal(mine.predict_proba(X), tree.predict_proba(X))
+    np.testing.assert_array_equal(ours.feature_importances_, theirs.feature_importances_)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_forests_of_any_shape_are_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(5000, 2 + 5 * seed)) ** (1 + 2 * seed)
+    y, settings = rng.random(len(X)) < 0.5 / 4**seed, {"max_leaf_nodes": 300 if seed % 2 else None, "random_state": 0}
+    ours, theirs = (each.ExtraTreesClassifier(4, **settings).fit(X, y) for each in (forests, ensemble))
+    X = np.vstack([X, rng.permuted(X, axis=0)])
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X))
 
 
@@ -78,11 +101,11 @@ def test_a_fit_that_scores_a_large_batch_has_nothing_left_to_compile(classifier,
         "spec.warm(DataSummary((90, 10), 2, n_scored=100))\n"
         "assert 'numba' not in sys.modules\n"
         f"spec.warm(data := DataSummary((90, 10), 2, n_scored={MANY_ROWS}))\n"
-        "from automl_imb_plugins.classifiers.tree_walk import deal, sweep\n"
-        "before = [len(each.signatures) for each in (deal, sweep)]\n"
+        "from automl_imb_plugins.classifiers.tree_sift import answer, sift\n"
+        "before = [len(each.signatures) for each in (answer, sift)]\n"
         f"X = np.random.default_rng(0).normal(size=({MANY_ROWS}, 3))\n"
         "spec.create({'n_estimators': 2}, data=data).fit(X[:, 1:], X[:, 0] > 0).predict(X[:, 1:])\n"
-        "print(before, [len(each.signatures) for each in (deal, sweep)])"
+        "print(before, [len(each.signatures) for each in (answer, sift)])"
     )
     out, err = start(script, cwd=tmp_path).communicate()
     assert out == "[1, 1] [1, 1]\n", err

@@ -94,9 +94,13 @@ class ASWBoostClassifier(ScoringClassifier):
         for score, learners, alphas in zip(scores, self.estimators_, votes, strict=True):
             if isinstance(learners, np.ndarray):
                 column, threshold, left, right = learners.T
-                for start in range(0, len(X), 4096):
-                    goes_left = X[start : start + 4096, column.astype(int)] <= threshold
-                    score[start : start + 4096] = goes_left @ (alphas * (left - right)) + alphas @ right
+                score += alphas @ right
+                # Compared in the rows' own precision, so the thresholds are rounded down to it.
+                cuts = threshold.astype(X.dtype)
+                cuts = np.where(cuts > threshold, np.nextafter(cuts, -np.inf), cuts)[:, None]
+                for start in range(0, len(X), 512):
+                    goes_left = X[start : start + 512].T[column.astype(int)] <= cuts
+                    score[start : start + 512] += (alphas * (left - right)) @ goes_left
             else:
                 score += sum(alpha * learner.predict(X) for alpha, learner in zip(alphas, learners, strict=True))
         return scores.T

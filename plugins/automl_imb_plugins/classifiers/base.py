@@ -55,7 +55,7 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _targets(self, codes: np.ndarray) -> np.ndarray:
         """For each column of the scores, whether each row is of its class."""
-        return np.arange(len(self.classes_) == 2, len(self.classes_))[:, None] == codes
+        return np.arange(int(len(self.classes_) == 2), len(self.classes_))[:, None] == codes
 
     def _accepted(self) -> dict[str, Any]:
         return {"dtype": self._dtype, "ensure_all_finite": "allow-nan" if get_tags(self).input_tags.allow_nan else True}
@@ -72,6 +72,8 @@ class LogOddsClassifier(ScoringClassifier):
 class BoostedTrees(LogOddsClassifier):
     """Gradient-boosted trees, which take missing values."""
 
+    _takes_gaps = True
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -81,13 +83,18 @@ class BoostedTrees(LogOddsClassifier):
 def is_plain(estimator: Any, X: Any, fitted: bool = False) -> bool:
     """Whether there is nothing to convert or refuse. scikit-learn's checks take longer than a small fit."""
     floats = type(X) is np.ndarray and X.dtype.kind == "f" and X.ndim == 2 and X.size > 0
-    if not floats or (fitted and X.shape[1] != getattr(estimator, "n_features_in_", None)):
+    if not floats or hasattr(estimator, "feature_names_in_"):
         return False
-    return not hasattr(estimator, "feature_names_in_") and bool(-1e30 < X.min() <= X.max() < 1e30)
+    if fitted and X.shape[1] != getattr(estimator, "n_features_in_", None):
+        return False
+    cells = X.ravel("K")
+    if float(np.vdot(cells, cells)) < 1e60:
+        return True
+    return getattr(estimator, "_takes_gaps", False) and float(np.fmax.reduce(np.abs(cells), initial=0)) < 1e30
 
 
 def against_rest(log_odds: np.ndarray) -> np.ndarray:
     """Probabilities from each class's log odds against the rest."""
     if log_odds.ndim == 1:
-        return np.column_stack([expit(-log_odds), expit(log_odds)])
+        return expit(np.array([-log_odds, log_odds])).T
     return softmax(log_expit(log_odds), axis=1)

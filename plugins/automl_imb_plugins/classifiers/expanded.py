@@ -1,5 +1,6 @@
 """A linear model on an expanded basis."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ class ExpandedClassifier(LogOddsClassifier):
         return np.concatenate([self.classifier_.decision_function(block) for block in blocks]).reshape(len(X), -1)
 
 
-class Splines(TransformerMixin, BaseEstimator):
+class Splines(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Quadratic B-splines of each column with over two values, flat outside its range.
 
     Unlike scikit-learn's transformer, its fitted state holds none of SciPy's private objects, so it can be stored.
@@ -44,6 +45,10 @@ class Splines(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        basis = BSpline(np.arange(-2, self.n_knots + 2) / (self.n_knots - 1), np.eye(self.n_knots + 1), 2)
-        curves = basis(np.clip((X[:, self.curved_] - self.low_) / self.range_, 0, 1))
+        curves = _basis(self.n_knots)(np.clip((X[:, self.curved_] - self.low_) / self.range_, 0, 1))
         return np.hstack([curves.reshape(len(X), -1), X[:, ~self.curved_]])
+
+
+@cache
+def _basis(n_knots: int) -> BSpline:
+    return BSpline(np.arange(-2, n_knots + 2) / (n_knots - 1), np.eye(n_knots + 1), 2)

@@ -1,15 +1,19 @@
 """XGBoost and CatBoost. Each keeps its trees in its library's own stable format."""
 
 import tempfile
+from abc import abstractmethod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from automl_imb_plugins.classifiers.base import BoostedTrees
+from automl_imb_plugins.classifiers.derived import Derives
 
 
-class _Booster(BoostedTrees):
+class _Booster(Derives, BoostedTrees):
+    trees_: bytes
+
     def __init__(
         self,
         n_estimators: int = 150,
@@ -21,8 +25,15 @@ class _Booster(BoostedTrees):
         self.n_estimators, self.learning_rate, self.max_depth = n_estimators, learning_rate, max_depth
         self.reg_lambda, self.random_state = reg_lambda, random_state
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_loaded"}
+    @abstractmethod
+    def _load(self) -> Any:
+        """The library's model, from ``trees_``."""
+
+    def _model(self, trained: Any = None) -> Any:
+        derived = self._derived_from(self.trees_)
+        if "model" not in derived:
+            derived["model"] = self._load() if trained is None else trained
+        return derived["model"]
 
 
 class XGBoostClassifier(_Booster):
@@ -44,16 +55,18 @@ class XGBoostClassifier(_Booster):
             "max_bin": 64,
             "nthread": 1,
         }
-        self._loaded = xgboost.train(params, xgboost.DMatrix(X, codes, weight=weights, nthread=1), self.n_estimators)
-        self.trees_ = bytes(self._loaded.save_raw("ubj"))
+        trained = xgboost.train(params, xgboost.DMatrix(X, codes, weight=weights, nthread=1), self.n_estimators)
+        self.trees_ = bytes(trained.save_raw("ubj"))
+        self._model(trained)
         return self
 
-    def _scores(self, X: np.ndarray) -> np.ndarray:
+    def _load(self) -> Any:
         import xgboost
 
-        if not hasattr(self, "_loaded"):
-            self._loaded = xgboost.Booster({"nthread": 1}, model_file=bytearray(self.trees_))
-        return self._loaded.inplace_predict(X, predict_type="margin").reshape(len(X), -1).astype(float)
+        return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.trees_))
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        return self._model().inplace_predict(X, predict_type="margin").reshape(len(X), -1).astype(float)
 
 
 class CatBoostClassifier(_Booster):
@@ -64,15 +77,17 @@ class CatBoostClassifier(_Booster):
 
         X, codes, weights = self._training_rows(X, y, sample_weight)
         quiet = {"thread_count": 1, "border_count": 64, "verbose": False, "allow_writing_files": False}
-        self._loaded = catboost.CatBoostClassifier(**self.get_params(), **quiet).fit(X, codes, sample_weight=weights)
+        trained = catboost.CatBoostClassifier(**self.get_params(), **quiet).fit(X, codes, sample_weight=weights)
         with tempfile.TemporaryDirectory() as folder:
-            self._loaded.save_model(path := f"{folder}/trees.cbm")
+            trained.save_model(path := f"{folder}/trees.cbm")
             self.trees_ = Path(path).read_bytes()
+        self._model(trained)
         return self
 
-    def _scores(self, X: np.ndarray) -> np.ndarray:
+    def _load(self) -> Any:
         import catboost
 
-        if not hasattr(self, "_loaded"):
-            self._loaded = catboost.CatBoostClassifier().load_model(blob=self.trees_)
-        return self._loaded.predict(X, prediction_type="RawFormulaVal", thread_count=1).reshape(len(X), -1)
+        return catboost.CatBoostClassifier().load_model(blob=self.trees_)
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        return self._model().predict(X, prediction_type="RawFormulaVal", thread_count=1).reshape(len(X), -1)

@@ -7,7 +7,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
 
 from automl_imb_plugins.classifiers.base import ScoringClassifier
-from automl_imb_plugins.classifiers.kernels import kernel_sums, squared_distances
+from automl_imb_plugins.classifiers.kernels import decayed, distance_matrix, kernel_sums
 
 MOST_ROWS = 10_000
 NEWTON_STEPS = 5
@@ -58,11 +58,9 @@ class KernelMachineClassifier(ScoringClassifier):
         self.intercept_ = np.average(targets, axis=0, weights=weights)
         for left in range(self.rounds, -1, -1):
             self.rows_ = self._stretched(X).astype(np.float32)  # Single precision halves the time.
-            distances = squared_distances(self.rows_, self.rows_)
-            np.fill_diagonal(distances, 0)
-            distances = self._lengths(distances)
+            distances = distance_matrix(self.rows_, root=self.kernel == "laplace")
             self.scale_ = float(distances.mean()) or 1.0
-            gram = self._decay(distances)
+            gram = decayed(distances, self.gamma / self.scale_)
             if left or not self.amplitude:
                 self.dual_coef_ = _solve(gram, self.alpha / weights, targets - self.intercept_)
             if left:
@@ -74,19 +72,11 @@ class KernelMachineClassifier(ScoringClassifier):
         return self
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
-        coefficients = self.dual_coef_.astype(float)
-        sums = kernel_sums(self._stretched(X), self.rows_, coefficients, lambda each: self._decay(self._lengths(each)))
-        return sums + self.intercept_
+        rate, root = self.gamma / self.scale_, self.kernel == "laplace"
+        return kernel_sums(self._stretched(X), self.rows_, self.dual_coef_.T, rate, root) + self.intercept_
 
     def _stretched(self, X: np.ndarray) -> np.ndarray:
         return (X - self.centre_) * self.metric_ if self.metric_.ndim == 1 else (X - self.centre_) @ self.metric_
-
-    def _lengths(self, squared: np.ndarray) -> np.ndarray:
-        return np.sqrt(squared, out=squared) if self.kernel == "laplace" else squared
-
-    def _decay(self, distances: np.ndarray) -> np.ndarray:
-        exponents = distances * (-self.gamma / self.scale_)
-        return np.exp(exponents.clip(-30, 0, out=exponents), out=exponents)
 
     def _learn_metric(self, gram: np.ndarray, distances: np.ndarray, weights: np.ndarray) -> None:
         slopes = gram

@@ -1,39 +1,73 @@
-"""Distances and kernel sums, without ever holding a large matrix of them."""
+"""Kernels that fall exponentially with the squared distance or, with ``root``, the plain distance.
 
-from collections.abc import Callable, Iterator
+Distances come from differences, so single precision is enough, and a row gets the same answer in any batch.
+"""
+
+from functools import cache
+from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
-BLOCK_CELLS = 1 << 16
+# A block of the kernel stays in the processor's cache.
+BLOCK_CELLS = 1 << 15
 
 
-def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    return _distances(A, _extended(B))
+class LazyKernel(NamedTuple):
+    """An RBF kernel matrix of which a solver fills only the rows that it needs, and marks them as ``known``."""
+
+    matrix: np.ndarray
+    known: np.ndarray
+    rows: np.ndarray
+    columns: np.ndarray
+    gamma: float
+
+    @classmethod
+    def of(cls, X: np.ndarray, gamma: float, distances: np.ndarray | None) -> "LazyKernel":
+        """Given all the distances, it is filled at once."""
+        rows, whole = _padded(X), distances is not None
+        matrix = np.empty((len(X), len(X)), np.float32) if distances is None else decayed(distances, gamma)
+        return cls(matrix, np.full(len(X), whole), rows, rows.T.copy(), gamma)
+
+
+def distance_matrix(X: np.ndarray, root: bool = False) -> np.ndarray:
+    rows, matrix = _padded(X), np.empty((len(X), len(X)), np.float32)
+    _loops().measure(rows, rows.T.copy(), root, matrix)
+    return matrix
+
+
+def decayed(distances: np.ndarray, gamma: float, in_place: bool = False) -> np.ndarray:
+    kernel = distances if in_place else distances.copy()
+    _loops().decay(kernel.reshape(-1), gamma)
+    return kernel
 
 
 def kernel_sums(
-    X: np.ndarray, centres: np.ndarray, coefficients: np.ndarray, kernel: Callable[[np.ndarray], np.ndarray]
+    X: np.ndarray, centres: np.ndarray, coefficients: np.ndarray, gamma: float, root: bool = False
 ) -> np.ndarray:
-    """``kernel`` of each row's squared distances to the centres, times the coefficients.
-
-    Only the kernel runs in single precision, so a row gets the same answer in a batch of any size.
-    """
-    return np.concatenate([kernel(block).astype(float) @ coefficients for block in distance_blocks(X, centres)])
-
-
-def distance_blocks(X: np.ndarray, centres: np.ndarray, precision: type = float) -> Iterator[np.ndarray]:
-    """Squared distances, rounded to single precision, for as many rows at a time as stay in the processor's cache."""
-    step, extended = max(BLOCK_CELLS // max(len(centres), 1), 32), _extended(centres.astype(precision, copy=False))
+    """By row and output, the kernel to each centre times that centre's column of ``coefficients``."""
+    rows, columns, coefficients = _padded(X), _padded(centres).T.copy(), np.array(coefficients, float, order="C")
+    sums, step = np.empty((len(X), len(coefficients))), max(BLOCK_CELLS // max(len(centres), 1), 8)
+    spare = np.empty((min(step, len(X)), len(centres)), np.float32)
     for start in range(0, len(X), step):
-        yield _distances(X[start : start + step].astype(precision, copy=False), extended)
+        block = spare[: len(X) - start]
+        _loops().measure(rows[start : start + step], columns, root, block)
+        _loops().weigh(decayed(block, gamma, in_place=True), coefficients, sums[start : start + step])
+    return sums
 
 
-def _extended(B: np.ndarray) -> np.ndarray:
-    """With these two extra rows, one matrix product gives whole distances."""
-    return np.vstack([-2 * B.T, np.ones(len(B), B.dtype), np.einsum("ij,ij->i", B, B)])
+def compile_kernels() -> None:
+    kernel_sums(np.ones((1, 1)), np.ones((1, 1)), np.ones((1, 1)), 1.0)
 
 
-def _distances(A: np.ndarray, extended: np.ndarray) -> np.ndarray:
-    distances = np.column_stack([A, np.einsum("ij,ij->i", A, A), np.ones(len(A), A.dtype)]) @ extended
-    distances = distances.astype(np.float32, copy=False)
-    return np.abs(distances, out=distances)
+def _padded(X: np.ndarray) -> np.ndarray:
+    padded = np.zeros((len(X), -(-X.shape[1] // 4) * 4), np.float32)
+    padded[:, : X.shape[1]] = X
+    return padded
+
+
+@cache
+def _loops() -> ModuleType:
+    from automl_imb_plugins.classifiers import gram  # numba is slow to import.
+
+    return gram

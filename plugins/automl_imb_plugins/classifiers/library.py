@@ -49,7 +49,7 @@ def logistic(**params: Any) -> Any:
 
 
 def linear_discriminant(shrinkage: float = 0.01) -> Any:
-    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+    from automl_imb_plugins.classifiers.unchecked import LinearDiscriminantAnalysis
 
     return LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage)
 
@@ -77,7 +77,7 @@ def nystroem(data: DataSummary, n_components: int = 200, gamma: float = 0.5, C: 
 
 
 def linear_svm(**params: Any) -> Any:
-    from sklearn.svm import LinearSVC
+    from automl_imb_plugins.classifiers.unchecked import LinearSVC
 
     return LinearSVC(**{"dual": False} | params)
 
@@ -89,6 +89,6 @@ def knn(data: DataSummary, n_neighbors: int = 15, **params: Any) -> Any:
 
 
 def mlp(units: int = 32, **params: Any) -> Any:
-    from sklearn.neural_network import MLPClassifier
+    from automl_imb_plugins.classifiers.unchecked import MLPClassifier
 
     return MLPClassifier(**{"hidden_layer_sizes": (units,), "solver": "lbfgs", "max_iter": 60} | params)

@@ -1,12 +1,13 @@
 """LightGBM, through its own training function."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from automl_imb_plugins.classifiers.base import BoostedTrees
-from automl_imb_plugins.classifiers.trees import Flattens, Trees
+from automl_imb_plugins.classifiers.trees import MISSING, Flattens, Trees
 
 # The bits of a node's decision_type in LightGBM's model text.
 CATEGORICAL, DEFAULT_LEFT, KNOWS_NAN = 1, 2, 8
@@ -59,28 +60,32 @@ class LightGBMClassifier(Flattens, BoostedTrees):
         return np.reshape(self.booster_.predict(X, raw_score=True, num_threads=1), (len(X), -1))
 
     def _flatten(self) -> Trees | None:
-        """``None`` if a split is on a category with codes past 31."""
-        blocks = self.booster_.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
-        trees = [dict(line.split("=") for line in block.splitlines() if "=" in line) for block in blocks]
-        if any(len(tree.get("cat_threshold", "").split()) > int(tree["num_cat"]) for tree in trees):
-            return None
-        outputs = self.booster_.num_model_per_iteration()
-        return Trees((at % outputs, *_nodes(tree)) for at, tree in enumerate(trees))
+        return _trees(self.booster_.model_to_string(), self.booster_.num_model_per_iteration())
 
 
-def _nodes(tree: dict[str, str]) -> tuple[np.ndarray, ...]:
-    """One tree's fields for `Trees`: its splits, and then its leaves."""
+def _trees(model: str, outputs: int) -> Trees | None:
+    """All the splits, and then all the leaves. ``None`` if a split is on a category with codes past 31."""
 
-    def read(name: str, dtype: type = int) -> np.ndarray:
-        return np.fromstring(tree.get(name, ""), dtype, sep=" ")
+    def read(name: str, dtype: type = np.int64) -> np.ndarray:
+        return np.array(" ".join(re.findall(f"\n{name}=(.*)", model)).split(), dtype)
 
-    leaves, kinds, thresholds = read("leaf_value", float), read("decision_type"), read("threshold", float)
-    children, codes = np.column_stack([read("left_child"), read("right_child")]), np.zeros(len(kinds), int)
-    codes[kinds & CATEGORICAL > 0] = read("cat_threshold")[thresholds[kinds & CATEGORICAL > 0].astype(int)]
-    missing_left = np.where(kinds & KNOWS_NAN, kinds & DEFAULT_LEFT, thresholds >= 0)  # Else NaN counts as zero.
-    splits = read("split_feature"), thresholds, missing_left, codes
-    return (
-        np.vstack([np.where(children < 0, len(kinds) + ~children, children), np.full((len(leaves), 2), -1)]),
-        *(np.append(each, np.zeros(len(leaves))) for each in splits),
-        np.append(np.zeros(len(kinds)), leaves)[:, None],
+    leaves, kinds, thresholds = read("num_leaves"), read("decision_type"), read("threshold", float)
+    if len(sets := read("cat_threshold")) > read("num_cat").sum():
+        return None
+    codes = np.where(kinds & KNOWS_NAN, kinds & DEFAULT_LEFT > 0, thresholds >= 0)  # Else NaN counts as zero.
+    codes, categorical = codes.astype(np.int64) << MISSING, kinds & CATEGORICAL > 0
+    codes[categorical], thresholds[categorical] = sets, -np.inf
+    splits, blank = leaves - 1, np.zeros(leaves.sum(), int)
+    first_split, first_leaf = splits.cumsum() - splits, len(kinds) + leaves.cumsum() - leaves
+    children = np.array([read("left_child"), read("right_child")])
+    children = np.where(children < 0, first_leaf.repeat(splits) + ~children, first_split.repeat(splits) + children)
+    return Trees(
+        roots=np.where(splits, first_split, first_leaf),
+        outputs=np.arange(len(leaves)) % outputs,
+        children=np.hstack([children, np.tile(len(kinds) + np.arange(len(blank)), (2, 1))]).T,
+        values=np.append(np.zeros(len(kinds)), read("leaf_value", float))[:, None],
+        columns=np.append(read("split_feature"), blank),
+        thresholds=np.append(thresholds, blank),
+        codes=np.append(codes, blank),
+        sizes=np.append(read("internal_count"), blank),
     )

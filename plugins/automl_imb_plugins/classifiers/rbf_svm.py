@@ -1,5 +1,6 @@
 """An RBF support vector machine whose distances and kernels are shared between fits."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,11 @@ from sklearn.svm import SVC
 
 from automl_imb.contract import Cache, uncached
 from automl_imb_plugins.classifiers.base import ScoringClassifier
-from automl_imb_plugins.classifiers.kernels import distance_blocks, kernel_sums
+from automl_imb_plugins.classifiers.kernels import LazyKernel, distance_matrix, kernel_sums
 from automl_imb_plugins.limits import KERNEL_ROWS
 
-# With fewer columns, distances are quicker to compute again than to keep.
+# With more columns, computing all the distances once is quicker than computing those that each kernel needs.
 WIDE = 50
-# While gamma times the rows' squared lengths is below this, single precision gives the kernel to five digits.
-NEAR = 100
 
 
 class RBFSVMClassifier(ScoringClassifier):
@@ -31,21 +30,20 @@ class RBFSVMClassifier(ScoringClassifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, cache: Cache = uncached) -> "RBFSVMClassifier":
         X, codes, weights = self._training_rows(X, y, sample_weight)
-        spread = (X.var() or 1) if self.gamma == "scale" else 1
+        spread = (cache(("variance", len(X)), X.var) or 1) if self.gamma == "scale" else 1
         self.gamma_ = float(1 / (X.shape[1] * spread) if self.gamma in ("scale", "auto") else self.gamma)
         if not (self.C > 0 and self.gamma_ > 0):
             raise ValueError(f"C and gamma must be positive, not {self.C!r} and {self.gamma!r}.")
-        self.centre_ = X.mean(axis=0)  # Distances between centred rows lose fewer digits.
         # A repeated row is the same problem as one row with the sum of their weights.
-        first, which = cache(("distinct", len(X)), lambda: _distinct(X, codes))
-        X, targets, weights = X[first] - self.centre_, self._targets(codes[first]), np.bincount(which, weights)
+        self.centre_, X, codes, which = cache(("distinct", len(X)), partial(_distinct, X, codes))
+        targets, weights = self._targets(codes), np.bincount(which, weights)
         coefficients, self.intercept_ = np.zeros(targets.shape), np.zeros(len(targets))
         if len(X) <= KERNEL_ROWS:
             from automl_imb_plugins.classifiers.smo import solve  # numba is slow to import.
 
-            kernel = cache(("rbf", len(X), self.gamma_), lambda: self._matrix(X, cache))
+            kernel = cache(("rbf", len(which), self.gamma_), lambda: self._kernel(X, cache))
             for at, target in enumerate(targets):
-                self.intercept_[at] = solve(kernel, np.where(target, self.C, -self.C) * weights, coefficients[at])
+                self.intercept_[at] = solve(*kernel, np.where(target, self.C, -self.C) * weights, coefficients[at])
         else:
             for at, target in enumerate(targets):
                 svm = SVC(C=self.C, gamma=self.gamma_).fit(X, target, sample_weight=weights)
@@ -55,33 +53,25 @@ class RBFSVMClassifier(ScoringClassifier):
         return self
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
-        return kernel_sums(X - self.centre_, self.support_vectors_, self.dual_coef_.T, self._kernel) + self.intercept_
+        return kernel_sums(X - self.centre_, self.support_vectors_, self.dual_coef_, self.gamma_) + self.intercept_
 
-    def _matrix(self, X: np.ndarray, cache: Cache) -> np.ndarray:
-        """In single precision, as LIBSVM keeps it."""
-        from automl_imb_plugins.classifiers.gram import decay
-
-        if X.shape[1] > WIDE or self.gamma_ * np.einsum("ij,ij->i", X, X).max() > NEAR:
-            blocks: Any = distance_blocks(X, X)
-            blocks = cache(("distances", len(X)), lambda: list(blocks)) if X.shape[1] > WIDE else blocks
-        else:
-            blocks = distance_blocks(X, X, np.float32)
-        matrix, start = np.empty((len(X), len(X)), np.float32), 0
-        for block in blocks:
-            decay(block.ravel(), self.gamma_, matrix[start : (start := start + len(block))].ravel())
-        np.fill_diagonal(matrix, 1)
-        return matrix
-
-    def _kernel(self, distances: np.ndarray) -> np.ndarray:
-        exponents = -self.gamma_ * distances
-        return np.exp(exponents.clip(-60, 0, out=exponents), out=exponents)  # Smaller numbers are slow.
+    def _kernel(self, X: np.ndarray, cache: Cache) -> LazyKernel:
+        distances = cache(("distances", len(X)), lambda: distance_matrix(X)) if X.shape[1] > WIDE else None
+        return LazyKernel.of(X, self.gamma_, distances)
 
 
-def _distinct(X: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first of each set of equal rows, and for every row the number of its set."""
-    rows = np.ascontiguousarray(np.column_stack([X, codes]))
-    return np.unique(rows.view(f"V{rows.strides[0]}").ravel(), return_index=True, return_inverse=True)[1:]
+def _distinct(X: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The rows' centre, the distinct rows less that, their classes, and which of them each row is.
+
+    Centred rows lose fewer digits in single precision.
+    """
+    centre, first = X.mean(axis=0), np.arange(len(X))
+    which = first
+    if len(np.unique(X[:, 0])) < len(X):
+        rows = np.ascontiguousarray(np.column_stack([X, codes]))
+        _, first, which = np.unique(rows.view(f"V{rows.strides[0]}").ravel(), return_index=True, return_inverse=True)
+    return centre, X[first] - centre, codes[first], which
 
 
 def compile_solver() -> None:
-    RBFSVMClassifier().fit([[0.0], [1.0]], [0, 1])
+    RBFSVMClassifier().fit([[0.0], [1.0]], [0, 1]).predict([[0.0]])

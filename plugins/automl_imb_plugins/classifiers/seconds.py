@@ -1,6 +1,6 @@
 """Rough times of one fit and its predictions, on one core. The search corrects them by what it measures."""
 
-from automl_imb.contract import NEWTON_COLUMNS, DataSummary, Params
+from automl_imb.contract import DataSummary, Params, suits_newton
 
 
 def _models(data: DataSummary) -> int:
@@ -56,7 +56,7 @@ def linear(params: Params, data: DataSummary) -> float:
 
 
 def logistic(params: Params, data: DataSummary) -> float:
-    return linear(params, data) * (0.3 if data.n_classes == 2 and data.n_features <= NEWTON_COLUMNS else 1)
+    return linear(params, data) * (0.3 if suits_newton(data.n_features, data.n_classes) else 1)
 
 
 def discriminant(params: Params, data: DataSummary) -> float:

@@ -211,6 +211,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             seconds=seconds.kernel_machine,
             refit=True,
             max_rows=3000,
+            warm_up=later("classifiers.kernels.compile_kernels"),
         ),
         spec(
             "aswboost",

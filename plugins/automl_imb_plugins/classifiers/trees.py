@@ -1,74 +1,110 @@
-"""Fitted trees as flat arrays, which score a large batch several times as fast as their libraries do."""
+"""Fitted trees as flat arrays, which score rows several times as fast as their libraries do."""
 
-from collections.abc import Iterable
+from functools import cache, cached_property
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from automl_imb.contract import DataSummary
+from automl_imb_plugins.classifiers.derived import Derives
 
-# For fewer rows, flattening the trees and loading the compiled code cost more than they save.
+# For one batch of fewer rows, flattening the trees and loading the compiled code cost more than they save.
 MANY_ROWS = 10_000
-# The most nodes that a byte can number.
-SMALL_TREE = 255
-# A split on a category has the bits of the codes that go left in ``codes``.
-TEST = np.dtype([("column", np.int64), ("threshold", float), ("missing_left", np.int64), ("codes", np.int64)])
+# After so many batches, more are likely to follow.
+MANY_CALLS = 2
+# The bit of a node's codes that sends a missing value left. The lower bits are for a category's codes.
+MISSING = 32
+BLOCK_ROWS = 2048
+# A split is busy if this share of the rows reaches it. For fewer, walking is quicker than sifting them all.
+BUSY = 0.007
 
 
 class Trees:
-    """Each of ``trees`` is its first output and, by node: children, the four fields of `TEST`, and leaf values.
+    """Takes arrays by tree (``roots``, ``outputs``) and by node (the rest).
 
-    Nodes are numbered within their tree, with parents first. A leaf's children are negative.
+    A tree adds its leaf's ``values`` to the outputs from its own on. A leaf is its own two ``children``. A row goes
+    left if its cell is at most the threshold, or if its bit in ``codes`` is set. A category's threshold is -inf.
+    ``sizes`` counts the training rows that reached each split.
     """
 
-    def __init__(self, trees: Iterable[tuple[Any, ...]]) -> None:
-        outputs, children, *fields, values = zip(*trees, strict=True)
-        self.starts, self.outputs = np.cumsum([0, *map(len, children)]), np.array(outputs)
-        self.children, self.values = np.concatenate(children).astype(np.int32), np.concatenate(values)
-        tests = np.empty(len(self.values), TEST)
-        for name, field in zip(TEST.names or (), fields, strict=True):
-            tests[name] = np.concatenate(field)
-        tests[self.children[:, 0] < 0] = 0
-        # Boosted trees repeat their tests, and each is then made once.
-        distinct, self.test_of = np.unique(tests.view(f"V{TEST.itemsize}"), return_inverse=True)
-        self.tests = distinct.view(TEST)
+    def __init__(
+        self,
+        *,
+        roots: np.ndarray,
+        outputs: np.ndarray,
+        children: np.ndarray,
+        values: np.ndarray,
+        columns: np.ndarray,
+        thresholds: np.ndarray,
+        codes: np.ndarray,
+        sizes: np.ndarray,
+    ) -> None:
+        splits = children[:, 0] != np.arange(len(children))
+        self._used, columns = np.unique(columns * splits, return_inverse=True)
+        self._tests = columns, np.where(splits, thresholds, 0.0), (codes * splits).astype(np.int64)
+        links = np.column_stack([children, columns]).astype(np.uint32, order="C")
+        values = np.ascontiguousarray(np.where(splits[:, None], 0.0, values))
+        self._arrays = roots.astype(np.uint32), outputs.astype(np.uint32), values, links, *self._tests[1:]
+        self._width = int(outputs.max()) + values.shape[1]
+        self._busy = np.flatnonzero(splits & (sizes >= BUSY * sizes.max()))
 
     def sums(self, X: np.ndarray) -> np.ndarray:
         """The sum of the trees' leaves, by row and output."""
-        from automl_imb_plugins.classifiers import tree_walk  # numba is slow to import.
+        if len(X) < BLOCK_ROWS // 5:
+            totals = np.zeros((self._width, len(X)))
+            _walk()(np.ascontiguousarray(X.T[self._used], float), *self._arrays, totals)
+            return totals.T
+        from automl_imb_plugins.classifiers.tree_sift import LAYERS, answer, sift  # numba is slow to import.
 
-        small = np.diff(self.starts).max() <= SMALL_TREE
-        add, step = (tree_walk.sweep, tree_walk.SWEPT_ROWS) if small else (tree_walk.deal, tree_walk.DEALT_ROWS)
-        totals = np.zeros((self.outputs.max() + self.values.shape[1], len(X)))
-        trees = self.starts, self.outputs, self.children, self.tests, self.test_of, self.values
-        for first in range(0, len(X), step):
-            add(np.array(X[first : first + step].T, float, order="C"), *trees, totals, first)
-        return totals.T
+        starts, thresholds, codes, test_of = self._distinct
+        answers = np.empty((len(thresholds) + 1, BLOCK_ROWS // LAYERS), np.uint16)
+        cells = np.zeros((len(self._used), BLOCK_ROWS))
+        totals = np.zeros((-(-len(X) // BLOCK_ROWS), self._width, BLOCK_ROWS))
+        for number, total in enumerate(totals):
+            block = X[number * BLOCK_ROWS : (number + 1) * BLOCK_ROWS]
+            cells[:, : len(block)] = block.T[self._used]
+            answer(cells, starts, thresholds, codes, answers)
+            sift(cells, *self._arrays, total, answers, test_of, len(self._busy) + 1)
+        return totals.swapaxes(1, 2).reshape(-1, self._width)[: len(X)]
+
+    @cached_property
+    def _distinct(self) -> tuple[np.ndarray, ...]:
+        """The busy splits' tests in order: where each column's begin, their thresholds and codes, and each node's."""
+        nodes = self._busy[np.lexsort([each[self._busy] for each in reversed(self._tests)])]
+        columns, thresholds, codes = tests = [each[nodes] for each in self._tests]
+        new, test_of = np.ones(len(nodes), bool), np.full(len(self._tests[0]), -1, np.int32)
+        new[1:] = np.any([each[1:] != each[:-1] for each in tests], axis=0)
+        test_of[nodes] = new.cumsum() - 1
+        return np.searchsorted(columns[new], np.arange(len(self._used) + 1)), thresholds[new], codes[new], test_of
+
+
+@cache
+def _walk() -> Any:
+    from automl_imb_plugins.classifiers.tree_walk import walk
+
+    return walk
 
 
 def warm_up(library: str, data: DataSummary) -> None:
-    """Import a library of trees. If its models will score large batches, compile both ways of doing so."""
+    """Import a library of trees. If its models will score large batches, compile the code for that."""
     import_module(library)
-    for nodes in (1, SMALL_TREE + 1) if data.n_scored >= MANY_ROWS else ():
-        leaves = 0, np.full((nodes, 2), -1), *np.zeros((len(TEST.names or ()), nodes)), np.zeros((nodes, 1))
-        Trees([leaves]).sums(np.zeros((1, 1)))
+    if data.n_scored >= MANY_ROWS:
+        zeros = dict.fromkeys(("roots", "outputs", "columns", "thresholds", "codes", "sizes"), np.zeros(1, int))
+        Trees(children=np.zeros((1, 2), int), values=np.zeros((1, 1)), **zeros).sums(np.zeros((BLOCK_ROWS, 1)))
 
 
-class Flattens:
-    """An estimator that flattens its trees once it meets a large batch. The flat copy is never stored."""
+class Flattens(Derives):
+    """An estimator that flattens its trees once it meets a large batch, or several batches."""
 
     def _flatten(self) -> Trees | None:
         raise NotImplementedError
 
     def _flat_for(self, X: np.ndarray, fitted: object) -> Trees | None:
-        """``fitted`` is what holds the trees; a new fit replaces it."""
-        if len(X) < MANY_ROWS:
-            return None
-        if getattr(self, "_flat", (None,))[0] is not fitted:
-            self._flat = fitted, self._flatten()
-        return self._flat[1]
-
-    def __getstate__(self) -> dict[str, Any]:
-        state: Any = super().__getstate__()
-        return {name: value for name, value in state.items() if name != "_flat"}
+        derived: dict[str, Any] = self._derived_from(fitted)
+        if "flat" not in derived:
+            derived["calls"] = derived.get("calls", 0) + 1
+            if len(X) < MANY_ROWS and derived["calls"] <= MANY_CALLS:
+                return None
+            derived["flat"] = self._flatten()
+        return derived["flat"]

@@ -34,6 +34,7 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             later("systems.annealed_svm.AnnealedSVMClassifier"),
             description="Range sampling and a linear SVM whose C is annealed",
             seconds=lambda _, data: 1.5 + 5e-5 * data.n_rows * data.n_features,
+            trusted=[dotted("classifiers.unchecked.LinearSVC")],
         ),
         booster(
             "aswboost_cv",
