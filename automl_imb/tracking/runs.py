@@ -30,13 +30,8 @@ class ParentRun:
 
     def log_trials(self, trials: pd.DataFrame) -> None:
         """Add the finished trials of a leaderboard that have not been logged, while the search goes on."""
-        new = trials[~trials["trial"].isin(self._scored)]
-        self._scored.update(new["trial"])
-        for names, part in new.groupby(COMBINATION):
-            steps = [
-                ("inner_score", score, number) for number, score in part[["trial", "score"]].itertuples(index=False)
-            ]
-            self._client.log(self._combination(names), metrics=steps)
+        for names, part in trials[~trials["trial"].isin(self._scored)].groupby(COMBINATION):
+            self._client.log(self._combination(names), metrics=self._new_scores(part))
 
     def log_results(self, model: FittedModel) -> None:
         client, summary, board = self._client, summarise(model), model.record.leaderboard
@@ -56,12 +51,12 @@ class ParentRun:
         dataset = Dataset(data["name"], data["fingerprint"], "code", '{"tags": {}}', profile=profile)
         client.log_inputs(self.id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])])
 
-        self.log_trials(board)
         for names, trials in board.groupby(COMBINATION):
             best, failed = trials.iloc[0], (trials["status"] == "failed").all()
-            totals = {"best_inner_score": best["score"], "trials": len(trials), **trials[["seconds", "weight"]].sum()}
+            totals = {"best_inner_score": best["score"], "trials": len(trials), "seconds": trials["seconds"].sum()}
+            totals["weight"] = trials["weight"].sum()
             params = dict(zip(COMBINATION, names, strict=True)) | best["params"]
-            self._finish(self._combination(names), params, totals, failed)
+            self._finish(self._combination(names), params, totals, failed, self._new_scores(trials))
         for number, fold in enumerate(outer_folds(model), 1):
             child = self._child("outer_fold", f"outer fold {number}", {})
             self._finish(child, {"members": fold["members"]}, {f"outer_{summary['metric']}": fold["score"]}, False)
@@ -115,8 +110,16 @@ class ParentRun:
             self._open[name] = self._client.create_run(self._client.experiment, tags=tags, run_name=name).info.run_id
         return self._open[name]
 
-    def _finish(self, child: str, params: Mapping[str, Any], metrics: Mapping[str, Any], failed: bool) -> None:
-        self._client.log(child, params, _once(metrics))
+    def _new_scores(self, trials: pd.DataFrame) -> Metrics:
+        scores = zip(trials["score"], trials["trial"], strict=True)
+        steps = [("inner_score", score, number) for score, number in scores if number not in self._scored]
+        self._scored.update(trials["trial"])
+        return steps
+
+    def _finish(
+        self, child: str, params: Mapping[str, Any], metrics: Mapping[str, Any], failed: bool, steps: Metrics = ()
+    ) -> None:
+        self._client.log(child, params, [*steps, *_once(metrics)])
         self._client.set_terminated(child, "FAILED" if failed else "FINISHED")
         self._open = {name: run for name, run in self._open.items() if run != child}
 
