@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin, mutual_info_classif
-from sklearn.utils import Tags
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from automl_imb.contract import thin
 from automl_imb_plugins.limits import MUTUAL_INFO_ROWS
+from automl_imb_plugins.selectors import information
 
 
 class MutualInfoSelector(SelectorMixin, BaseEstimator):
@@ -36,9 +37,11 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, ensure_min_samples=2)
         codes = np.unique(y, return_inverse=True)[1]
         rows = thin(codes, MUTUAL_INFO_ROWS, self.random_state or 0)
-        X, codes = X[rows], codes[rows]
+        X, codes = X[rows].astype(float), codes[rows]
         flags = np.isin(X, (0, 1)).all(axis=0)
-        self.scores_ = mutual_info_classif(X, codes, discrete_features=flags, random_state=self.random_state)
+        self.scores_ = np.empty(X.shape[1])
+        self.scores_[flags] = information.of_flags(X[:, flags], codes)
+        self.scores_[~flags] = information.of_numbers(X[:, ~flags], codes, check_random_state(self.random_state))
         return self
 
     def _get_support_mask(self) -> np.ndarray:
