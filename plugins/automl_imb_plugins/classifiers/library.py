@@ -79,7 +79,8 @@ def nystroem(data: DataSummary, n_components: int = 200, gamma: float = 0.5, C: 
 def linear_svm(**params: Any) -> Any:
     from automl_imb_plugins.classifiers.unchecked import LinearSVC
 
-    return LinearSVC(**{"dual": False} | params)
+    # Where the classes almost separate, as on wide tables, later steps take twenty times as long and change little.
+    return LinearSVC(**{"dual": False, "max_iter": 50} | params)
 
 
 def knn(data: DataSummary, n_neighbors: int = 15, **params: Any) -> Any:

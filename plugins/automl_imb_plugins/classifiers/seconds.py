@@ -12,7 +12,7 @@ def _width(params: Params, data: DataSummary) -> int:
 
 
 def _kernel_scoring(data: DataSummary) -> float:
-    return data.n_rows * data.n_scored * (4e-9 + 5e-11 * data.n_features)
+    return data.n_rows * data.n_scored * (1.5e-9 + 5e-11 * data.n_features)
 
 
 def boosting(params: Params, data: DataSummary) -> float:
@@ -47,7 +47,7 @@ def balanced_forest(params: Params, data: DataSummary) -> float:
 
 
 def easy_ensemble(params: Params, data: DataSummary) -> float:
-    per_stump = 1e-3 + 6e-8 * data.rarest * data.n_classes * data.n_features + 1e-7 * (data.n_rows + data.n_scored)
+    per_stump = 3e-3 + 8e-8 * data.rarest * data.n_classes * data.n_features + 1e-7 * (data.n_rows + data.n_scored)
     return params.get("n_estimators", 10) * params.get("rounds", 10) * per_stump
 
 
@@ -80,7 +80,7 @@ def nystroem(params: Params, data: DataSummary) -> float:
 
 
 def neighbours(params: Params, data: DataSummary) -> float:
-    return 0.003 + data.n_rows * data.n_scored * (4e-9 + 5e-11 * data.n_features)
+    return 0.003 + data.n_rows * data.n_scored * (8e-9 + 8e-11 * data.n_features)
 
 
 def mlp(params: Params, data: DataSummary) -> float:
@@ -89,13 +89,13 @@ def mlp(params: Params, data: DataSummary) -> float:
 
 
 def svm(params: Params, data: DataSummary) -> float:
-    return 0.002 + data.n_rows**2 * (6e-9 + 1.2e-8 * _models(data) + 3e-11 * data.n_features) + _kernel_scoring(data)
+    return 0.001 + data.n_rows**2 * (1e-9 + 4e-9 * _models(data) + 6e-11 * data.n_features) + _kernel_scoring(data)
 
 
 def kernel_machine(params: Params, data: DataSummary) -> float:
     passes = params.get("rounds", 1) + 1
     solves = passes + (5 * _models(data) if params.get("amplitude") else 0)
-    per_pair = passes * (6e-9 + 6e-11 * data.n_features * _models(data)) + solves * (3e-9 + 4e-12 * data.n_rows)
+    per_pair = passes * (6e-9 + 6e-11 * data.n_features * _models(data)) + solves * (3e-9 + 5e-12 * data.n_rows)
     return 0.002 + data.n_rows**2 * per_pair + _kernel_scoring(data)
 
 

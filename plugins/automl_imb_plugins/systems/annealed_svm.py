@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 
 from automl_imb.contract import Axis, History
 from automl_imb_plugins.classifiers.base import ScoringClassifier
-from automl_imb_plugins.classifiers.library import linear_svm
+from automl_imb_plugins.classifiers.unchecked import LinearSVC
 from automl_imb_plugins.samplers.range import RangeSampler
 from automl_imb_plugins.systems.folds import balanced_accuracy, make_folds, mean_score
 from automl_imb_plugins.tuners.annealing import AnnealingTuner
@@ -75,7 +75,7 @@ class AnnealedSVMClassifier(ScoringClassifier):
         points, scores = np.empty((0, 1)), np.empty(0)
         while len(scores) <= self.n_steps:
             point: Any = tuner.propose(History([C_AXIS], points, scores, points), rng)
-            svm = linear_svm(C=C_AXIS.value(point[0]))
+            svm = _svm(C_AXIS.value(point[0]))
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # The score tells.
                 score = mean_score(folds, balanced_accuracy, lambda fold: svm.fit(fold.X, fold.y))  # noqa: B023
             points, scores = np.vstack([points, point]), np.append(scores, score)
@@ -86,7 +86,7 @@ class AnnealedSVMClassifier(ScoringClassifier):
             "accepted": np.equal(tuner.walk(scores), np.arange(len(scores))),
         }
         self.C_ = float(self._trace["C"][scores.argmax()])
-        self.svm_ = linear_svm(C=self.C_).fit(*sampler.fit_resample(X, y))
+        self.svm_ = _svm(self.C_).fit(*sampler.fit_resample(X, y))
         return self
 
     @property
@@ -95,3 +95,7 @@ class AnnealedSVMClassifier(ScoringClassifier):
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
         return self.svm_.decision_function(self.scaler_.transform(X)).reshape(len(X), -1)
+
+
+def _svm(C: float) -> LinearSVC:
+    return LinearSVC(C=C, dual=False)
