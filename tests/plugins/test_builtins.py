@@ -124,6 +124,12 @@ def test_rbf_svm_agrees_at_the_most_rows_that_its_own_solver_takes():
     np.testing.assert_allclose(ours, theirs, atol=5e-3)
 
 
+def test_rbf_svm_agrees_where_its_own_solver_runs_out_of_steps():
+    X, y = blobs(120, share=0.3, gap=1, features=2)
+    ours, theirs = (each(C=1e5, gamma=0.3).fit(X, y).decision_function(X) for each in (rbf_svm.RBFSVMClassifier, SVC))
+    np.testing.assert_allclose(ours, theirs, rtol=0.05, atol=0.3)
+
+
 def test_rbf_svm_agrees_on_rows_far_from_their_centre():
     X, y = blobs(200, 0.3)
     X[::2] += 3000

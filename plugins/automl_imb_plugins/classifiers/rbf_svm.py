@@ -16,7 +16,9 @@ WIDE = 50
 
 
 class RBFSVMClassifier(ScoringClassifier):
-    """The model of scikit-learn's ``SVC``, for each class against the rest. Past 4,500 rows it is fitted by ``SVC``.
+    """The model of scikit-learn's ``SVC``, for each class against the rest.
+
+    It is fitted by ``SVC`` past 4,500 rows, and where a huge ``C`` needs more than 2,000 steps a row.
 
     Parameters
     ----------
@@ -37,17 +39,16 @@ class RBFSVMClassifier(ScoringClassifier):
         # A repeated row is the same problem as one row with the sum of their weights.
         self.centre_, X, codes, which = cache(("distinct", len(X)), partial(_distinct, X, codes))
         targets, weights = self._targets(codes), np.bincount(which, weights)
-        coefficients, self.intercept_ = np.zeros(targets.shape), np.zeros(len(targets))
+        coefficients, self.intercept_ = np.zeros(targets.shape), np.full(len(targets), np.nan)
         if len(X) <= KERNEL_ROWS:
             from automl_imb_plugins.classifiers.smo import solve  # numba is slow to import.
 
             kernel = cache(("rbf", len(which), self.gamma_), lambda: self._kernel(X, cache))
             for at, target in enumerate(targets):
                 self.intercept_[at] = solve(*kernel, np.where(target, self.C, -self.C) * weights, coefficients[at])
-        else:
-            for at, target in enumerate(targets):
-                svm = SVC(C=self.C, gamma=self.gamma_).fit(X, target, sample_weight=weights)
-                coefficients[at, svm.support_], self.intercept_[at] = svm.dual_coef_[0], svm.intercept_[0]
+        for at in np.flatnonzero(np.isnan(self.intercept_)).tolist():
+            svm, coefficients[at] = SVC(C=self.C, gamma=self.gamma_).fit(X, targets[at], sample_weight=weights), 0
+            coefficients[at, svm.support_], self.intercept_[at] = svm.dual_coef_[0], svm.intercept_[0]
         support = coefficients.any(axis=0)
         self.support_vectors_, self.dual_coef_ = X[support], coefficients[:, support]
         return self

@@ -11,7 +11,7 @@ from automl_imb_plugins.classifiers.gram import decay, measure
 
 TOLERANCE = 5e-4
 MOST_STEPS_A_ROW = 2000
-FAR = 1e30
+FAR = np.float32(1e30)
 # A key is a float's bits with a row's number in these lowest ones, so that one maximum finds both. It limits the rows.
 ROW_BITS = 0x1FFF
 
@@ -26,37 +26,34 @@ def solve(
     bounds: np.ndarray,
     coefficients: np.ndarray,
 ) -> float:
-    """Fill ``coefficients``, which start at zero, and return the intercept.
+    """Fill ``coefficients``, which start at zero, and return the intercept, or NaN if the steps run out.
 
     The first five arguments are a `LazyKernel`. ``bounds`` holds C times each row's weight, negated for the negative
     class.
     """
     n_rows = len(bounds)
-    # Each row's label less its score, and what to add to that to rule out a row that cannot rise, or fall.
-    residuals, can_rise, can_fall = np.empty(n_rows), np.empty(n_rows, np.float32), np.empty(n_rows, np.float32)
-    falling = np.empty(n_rows, np.float32)
-    for row in range(n_rows):
-        positive = bounds[row] > 0
-        residuals[row] = 1.0 if positive else -1.0
-        can_rise[row], can_fall[row] = (0.0, FAR) if positive else (-FAR, 0.0)
-    first = second = np.int64(0)
-    highest = step = 0.0
+    # Each row's label less its score and the last highest of those, which leaves the rows that matter near zero, where
+    # single precision is enough. Then what to add to that to rule out a row that cannot rise, or fall.
+    residuals = np.empty(n_rows, np.float32)
+    can_rise, can_fall = np.empty(n_rows, np.float32), np.empty(n_rows, np.float32)
     zero, one, least = np.float32(0), np.float32(1), np.float32(1e-12)
+    for row in range(n_rows):
+        residuals[row], can_rise[row], can_fall[row] = (one, zero, FAR) if bounds[row] > 0 else (-one, -FAR, zero)
+    first = second = np.int64(0)
+    top, highest, step = zero, 0.0, 0.0
     for _ in range(MOST_STEPS_A_ROW * n_rows):
         _fill(kernel, known, rows, columns, gamma, second)
-        near_first, near_second, best = kernel[first], kernel[second], np.int32(-(2**31))
+        near_first, near_second, best, stride = kernel[first], kernel[second], np.int32(-(2**31)), np.float32(step)
         for row in range(n_rows):
-            residuals[row] -= step * (near_first[row] - near_second[row])
-            # Measured from the last highest, so that a few digits are enough to choose by.
-            above = np.float32(residuals[row] - highest)
-            falling[row], bits = -above - can_fall[row], np.float32(above + can_rise[row]).view(np.int32)
+            residuals[row] = residual = residuals[row] - top - stride * (near_first[row] - near_second[row])
+            bits = np.float32(residual + can_rise[row]).view(np.int32)
             best = max(best, np.int32((bits ^ (bits >> 31 & 0x7FFFFFFF)) & ~ROW_BITS | row))
         first = np.int64(best & ROW_BITS)
         _fill(kernel, known, rows, columns, gamma, first)
-        top, highest = np.float32(residuals[first] - highest), residuals[first]
-        near_first, best, widest = kernel[first], np.int32(0), np.int32(0)
+        top, near_first, best, widest = residuals[first], kernel[first], np.int32(0), np.int32(0)
+        highest += top
         for row in range(n_rows):
-            apart = max(top + falling[row], zero)
+            apart = max(top - residuals[row] - can_fall[row], zero)
             gain = np.float32(apart * apart / max(one - near_first[row], least))
             best = max(best, np.int32(gain.view(np.int32) & ~ROW_BITS | row))
             widest = max(widest, np.float32(apart).view(np.int32))
@@ -68,15 +65,17 @@ def solve(
             continue
         rise = max(bounds[first], 0.0) - coefficients[first]
         fall = coefficients[second] - min(bounds[second], 0.0)
-        step = min((highest - residuals[second]) / max(2 - 2 * near_first[second], 1e-12), rise, fall)
+        step = min((top - residuals[second]) / max(2 - 2 * near_first[second], 1e-12), rise, fall)
         coefficients[first] = max(bounds[first], 0.0) if step == rise else coefficients[first] + step
         coefficients[second] = min(bounds[second], 0.0) if step == fall else coefficients[second] - step
-        can_rise[first], can_fall[first] = -FAR if step == rise else 0.0, 0.0
-        can_rise[second], can_fall[second] = 0.0, FAR if step == fall else 0.0
+        can_rise[first], can_fall[first] = -FAR if step == rise else zero, zero
+        can_rise[second], can_fall[second] = zero, FAR if step == fall else zero
+    else:
+        return np.nan
     lowest = FAR
     for row in range(n_rows):
         lowest = min(lowest, residuals[row] + can_fall[row])
-    return (highest + lowest) / 2
+    return highest + (lowest - top) / 2
 
 
 @compiled(inner=True)
