@@ -92,11 +92,24 @@ class Study:
 class Listing:
     """One search's place among an exhaustive tuner's points. They depend on no score, so all searches share them."""
 
-    def __init__(self, points: Iterator[Params]) -> None:
+    def __init__(self, points: Iterator[Params | Exception]) -> None:
         self._points = points
 
     def ask(self, trials: Sequence[Trial], is_new: Callable[[Params], bool]) -> Params | None:
-        return next(filter(is_new, self._points), None)
+        for point in self._points:
+            if isinstance(point, Exception):
+                raise point
+            if is_new(point):
+                return point
+        return None
+
+
+def _with_error(points: Iterator[Params]) -> Iterator[Params | Exception]:
+    """An error as the last item, so that every search meets it and not only the first."""
+    try:
+        yield from points
+    except Exception as error:
+        yield error
 
 
 class Studies:
@@ -104,12 +117,12 @@ class Studies:
 
     def __init__(self, seed: int, sign: int) -> None:
         self.seed, self.sign = seed, sign
-        self._listed: dict[str, Iterator[Params]] = {}
+        self._listed: dict[str, Iterator[Params | Exception]] = {}
 
     def make(self, recipe: Recipe, tuner: TunerSpec, space: Space) -> Study | Listing:
         study = partial(Study, tuner, space, zlib.crc32(repr((self.seed, recipe, tuner.name)).encode()), self.sign)
         if not tuner.exhaustive:
             return study()
         key = repr((recipe, tuner.name, space))
-        self._listed[key], points = tee(self._listed.get(key) or study().listed())
+        self._listed[key], points = tee(self._listed.get(key) or _with_error(study().listed()))
         return Listing(points)
