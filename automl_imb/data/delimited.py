@@ -18,11 +18,14 @@ from automl_imb.errors import InputError
 
 # A comma also occurs inside numbers and text, so it loses a tie.
 SEPARATORS = "\t;|,"
+# A block must hold the longest row, but Arrow reads 32 of them ahead.
+BLOCK_BYTES = 4 << 20
+BLOCKS_A_CHUNK = 4
 
 
 def parse(start: str, stream: IO[bytes], encoding: str) -> Iterator[pd.DataFrame]:
     """Yield the rows of ``stream``, whose text begins with ``start``."""
-    lines = list(islice(io.StringIO(start[: 8 << 20], newline=""), layout.SAMPLE))
+    lines = list(islice(io.StringIO(start, newline=""), layout.SAMPLE))
     declared = re.match(r'"?sep=(.)', lines[0], re.IGNORECASE)
     if declared:
         lines[0] = "\n"
@@ -45,16 +48,18 @@ def parse(start: str, stream: IO[bytes], encoding: str) -> Iterator[pd.DataFrame
     keys = [str(position) for position in range(width)]
     first = skipped + 1
     try:
-        for batch in pyarrow.csv.open_csv(
+        blocks = pyarrow.csv.open_csv(
             stream,
             pyarrow.csv.ReadOptions(
-                column_names=keys, skip_rows=skipped, encoding=encoding, block_size=16 << 20, use_threads=False
+                column_names=keys, skip_rows=skipped, encoding=encoding, block_size=BLOCK_BYTES, use_threads=False
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_ragged
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
-        ):
+        )
+        while some := list(islice(blocks, BLOCKS_A_CHUNK)):
+            batch = pa.concat_batches(some)
             numbers = np.setdiff1d(np.arange(first, first + len(batch) + len(padding)), padding, assume_unique=True)
             index = pd.Index(numbers[: len(batch)].astype(int), name="row")
             first = index[-1] + 1 if len(index) else first
@@ -64,6 +69,10 @@ def parse(start: str, stream: IO[bytes], encoding: str) -> Iterator[pd.DataFrame
             raise InputError(
                 f"Row {ragged[0].number} has {ragged[0].actual_columns} cells, but the header has {width}. "
                 f"Remove it if it is a note; otherwise look for an unclosed quote or a stray or missing {separator!r}."
+            ) from error
+        if "straddl" in str(error):
+            raise InputError(
+                f"A row has over {BLOCK_BYTES:,} bytes, past the limit. Look for an unclosed quote, or save as Parquet."
             ) from error
         if "UTF8" in str(error):
             raise UnicodeError("it is not all UTF-8") from error

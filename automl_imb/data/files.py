@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import charset_normalizer
 import pandas as pd
@@ -19,6 +19,7 @@ from automl_imb.data.schema import find_column
 from automl_imb.errors import InputError, describe, listing, unknown
 
 HEAD_BYTES = 32 << 20
+START_CHARACTERS = 8 << 20
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -117,27 +118,33 @@ def _workbook(path: Path, sheet: str | None) -> Iterator[pd.DataFrame]:
 def _text(path: Path, encoding: str | None, whole: bool) -> Iterator[pd.DataFrame]:
     with path.open("rb") as packed:
         stream: Any = gzip.GzipFile(fileobj=packed) if path.suffix.lower() == ".gz" else packed
-        head = stream.read(HEAD_BYTES)
-        if len(head) == HEAD_BYTES:
-            # The head tells the size of the rest, so an oversized file is refused before it is unpacked.
-            heads = path.stat().st_size / packed.tell()
-            if whole:
-                check_limit("bytes once unpacked", heads * HEAD_BYTES, f"Judging by its start, {path}")
-                check_limit("rows", heads * head.count(b"\n"), f"Judging by its start, {path}")
-            end = max(head.rfind(b"\n"), head.rfind(b"\r"))
-            if end < 0:
-                raise InputError(f"{path} has a line of over {HEAD_BYTES:,} bytes, so it is not a table.")
-            head = head[: end - end % 2 * head.startswith(b"\xfe\xff")]
-        if encoding is None:
-            match = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-            if match is None:
-                raise InputError(f"{path} is not text in UTF-8, UTF-16 or cp1252. Name its encoding with --encoding.")
-            encoding = match.encoding
-        start = head.decode(encoding).removeprefix("\ufeff")
-        if start[:4096].count("\0") > 0.02 * len(start[:4096]):
-            raise InputError(f"{path} is not text. Save it as CSV, Parquet or xlsx, or pass --encoding.")
+        start, encoding = _start(path, stream, packed, encoding, whole)
         stream.seek(0)
         if arff.is_arff(start):
             yield arff.parse(stream.read().decode(encoding).removeprefix("\ufeff"))
         elif start.strip():
             yield from delimited.parse(start, stream, encoding)
+
+
+def _start(path: Path, stream: IO[bytes], packed: IO[bytes], encoding: str | None, whole: bool) -> tuple[str, str]:
+    """The text's first part, and its encoding. ``stream`` unpacks ``packed``, or is the same."""
+    head = stream.read(HEAD_BYTES)
+    if len(head) == HEAD_BYTES:
+        # The head tells the size of the rest, so an oversized file is refused before it is unpacked.
+        heads = path.stat().st_size / packed.tell()
+        if whole:
+            check_limit("bytes once unpacked", heads * HEAD_BYTES, f"Judging by its start, {path}")
+            check_limit("rows", heads * head.count(b"\n"), f"Judging by its start, {path}")
+        end = max(head.rfind(b"\n"), head.rfind(b"\r"))
+        if end < 0:
+            raise InputError(f"{path} has a line of over {HEAD_BYTES:,} bytes, so it is not a table.")
+        head = head[: end - end % 2 * head.startswith(b"\xfe\xff")]
+    if encoding is None:
+        match = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        if match is None:
+            raise InputError(f"{path} is not text in UTF-8, UTF-16 or cp1252. Name its encoding with --encoding.")
+        encoding = match.encoding
+    start = head.decode(encoding).removeprefix("\ufeff")
+    if start[:4096].count("\0") > 0.02 * len(start[:4096]):
+        raise InputError(f"{path} is not text. Save it as CSV, Parquet or xlsx, or pass --encoding.")
+    return start[:START_CHARACTERS], encoding

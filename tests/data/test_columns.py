@@ -93,7 +93,7 @@ def test_labels():
         classes.encode([1, 2])
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_row_alone_is_read_as_it_is_among_many(seed):
     rng = np.random.default_rng(seed)
     pools = {

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from automl_imb import InputError, read_table
-from automl_imb.data import files, limits
+from automl_imb.data import delimited, files, limits
 from automl_imb.data.dataset import prepare
 from automl_imb.data.labels import typed_labels
 from automl_imb.data.writing import write_csv
@@ -100,6 +100,21 @@ def test_a_named_encoding_is_used():
 def test_a_file_longer_than_its_head_is_read_whole(encoding, monkeypatch):
     monkeypatch.setattr(files, "HEAD_BYTES", 3000)
     assert_clean(written(("\ufeff" * (encoding == "utf-16-be") + CLEAN).encode(encoding)))
+
+
+def test_rows_keep_their_numbers_across_blocks_and_chunks(monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 100)
+    lines = ["row,y", *(f"{number},a" if number % 7 else "" if number % 2 else "# note" for number in range(2, 500))]
+    chunks = list(files.read_chunks(written("\n".join(lines).encode())))
+    frame = pd.concat(chunks)
+    assert len(chunks) > 3
+    assert frame["row"].astype(int).tolist() == list(frame.index) == [each for each in range(2, 500) if each % 7]
+
+
+def test_a_row_past_the_limit_is_named(monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 100)
+    with pytest.raises(InputError, match="A row has over 100 bytes"):
+        read_table(written(("x,y\n" + "1,a\n" * 50 + "2," + "b" * 300 + "\n3,c\n").encode()))
 
 
 @pytest.mark.parametrize("seed", range(25))
