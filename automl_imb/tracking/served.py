@@ -1,9 +1,13 @@
 """The model as MLflow loads and serves it. Logged models name this module, so it must keep its name."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+# Some classifiers compile code once they meet a large batch or several small ones. No request should wait for that.
+REHEARSED_ROWS = (1, 1, 1, 1000)
 
 
 class Served:
@@ -11,6 +15,9 @@ class Served:
 
     def __init__(self, model: Any) -> None:
         self.model = model
+        with suppress(Exception):  # A plugin's classifier may refuse a row of gaps.
+            for rows in REHEARSED_ROWS:
+                model.predict_proba(pd.DataFrame(index=range(rows), columns=model.model_.schema.names, dtype=float))
 
     def predict(self, rows: Any) -> pd.DataFrame:
         return self.model.predict_frame(rows)

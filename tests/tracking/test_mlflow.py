@@ -18,6 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from automl_imb import ClassifierSpec, SearchError, load
 from automl_imb.tracking import tracker
 from automl_imb.tracking.store import OFFLINE
+from automl_imb.tracking.served import Served
 from tests.support import QUICK, YEAST, blobs, free_port, payments, quick, start
 
 
@@ -51,6 +52,14 @@ def serving(popen, port):
     finally:
         for each in [*process.children(recursive=True), process]:
             each.kill()
+
+
+def test_a_served_model_has_flattened_its_trees_before_the_first_request(monkeypatch):
+    model = quick(classifiers=["lightgbm"], outer_cv=None).fit(*payments())
+    served, rows = Served(model), payments(3, seed=1)[0]
+    monkeypatch.setattr("lightgbm.Booster.predict", None)
+    monkeypatch.setattr("lightgbm.Booster.model_to_string", None)
+    assert set(served.predict(rows)["prediction"]) <= {"fraud", "ok"}
 
 
 def test_the_logged_model_serves_labels_and_probabilities(uri):
