@@ -17,8 +17,8 @@ from sklearn.linear_model import LogisticRegression
 
 from automl_imb import ClassifierSpec, SearchError, load
 from automl_imb.tracking import tracker
-from automl_imb.tracking.store import OFFLINE
 from automl_imb.tracking.served import Served
+from automl_imb.tracking.store import OFFLINE
 from tests.support import QUICK, YEAST, blobs, free_port, payments, quick, start
 
 
