@@ -101,7 +101,8 @@ def _workbook(path: Path, sheet: str | None) -> Iterator[pd.DataFrame]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
         if sheet is not None and sheet not in book.sheet_names:
             raise unknown("sheet", sheet, book.sheet_names)
-        sheets = {name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else book.sheet_names)}
+        names = [sheet] if sheet else book.sheet_names
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}.") from error
     tables = {name: each for name, each in sheets.items() if each.height > 1 and (each.width > 1 or len(sheets) == 1)}
