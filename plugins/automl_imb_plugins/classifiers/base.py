@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, log_expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_array, get_tags
+from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -15,6 +15,7 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
     """Validates input and turns scores into classes. A subclass writes ``fit`` and `_scores`."""
 
     _dtype: Any = np.float64
+    _takes_gaps = False
 
     @abstractmethod
     def _scores(self, X: np.ndarray) -> np.ndarray:
@@ -58,7 +59,12 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
         return np.arange(int(len(self.classes_) == 2), len(self.classes_))[:, None] == codes
 
     def _accepted(self) -> dict[str, Any]:
-        return {"dtype": self._dtype, "ensure_all_finite": "allow-nan" if get_tags(self).input_tags.allow_nan else True}
+        return {"dtype": self._dtype, "ensure_all_finite": "allow-nan" if self._takes_gaps else True}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self._takes_gaps
+        return tags
 
 
 class LogOddsClassifier(ScoringClassifier):
@@ -73,11 +79,6 @@ class BoostedTrees(LogOddsClassifier):
     """Gradient-boosted trees, which take missing values."""
 
     _takes_gaps = True
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 def is_plain(estimator: Any, X: Any, fitted: bool = False) -> bool:

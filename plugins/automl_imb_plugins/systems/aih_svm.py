@@ -9,7 +9,7 @@ from optuna.distributions import FloatDistribution
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 
 from automl_imb.contract import Axis, History, thin
 from automl_imb_plugins.classifiers.base import ScoringClassifier
@@ -61,6 +61,8 @@ class AIHSVMClassifier(ScoringClassifier):
     """
 
     gamma_: Any
+
+    _takes_gaps = True
 
     def __init__(
         self,
@@ -145,11 +147,6 @@ class AIHSVMClassifier(ScoringClassifier):
         self._surface = surface(fine).reshape(FINE, FINE)
         best = fine[self._surface.argmax()]
         return AXES[0].value(best[0]), AXES[1].value(best[1])
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 def _score(folds: list[Fold], C: float, gamma: Any) -> float:
