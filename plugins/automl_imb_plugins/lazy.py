@@ -1,7 +1,7 @@
 """Builders that import on first use, so that listing the plugins does not wait for scikit-learn."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +9,12 @@ from typing import Any
 def dotted(name: str) -> str:
     """The full name of something in this package."""
     return f"{__package__}.{name}"
+
+
+@cache
+def loaded(module: str) -> Any:
+    """A module of this package that is slow to import, such as one that needs numba."""
+    return import_module(dotted(module))
 
 
 def call(path: str, /, **params: Any) -> Any:

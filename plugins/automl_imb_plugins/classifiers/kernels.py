@@ -3,14 +3,16 @@
 Distances come from differences, so single precision is enough, and a row gets the same answer in any batch.
 """
 
-from functools import cache
-from types import ModuleType
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from automl_imb_plugins.lazy import loaded
+
 # A block of the kernel stays in the processor's cache.
 BLOCK_CELLS = 1 << 15
+_gram = partial(loaded, "classifiers.gram")
 
 
 class LazyKernel(NamedTuple):
@@ -32,13 +34,13 @@ class LazyKernel(NamedTuple):
 
 def distance_matrix(X: np.ndarray, root: bool = False) -> np.ndarray:
     rows, matrix = _padded(X), np.empty((len(X), len(X)), np.float32)
-    _loops().measure(rows, rows.T.copy(), root, matrix)
+    _gram().measure(rows, rows.T.copy(), root, matrix)
     return matrix
 
 
 def decayed(distances: np.ndarray, gamma: float, in_place: bool = False) -> np.ndarray:
     kernel = distances if in_place else distances.copy()
-    _loops().decay(kernel.reshape(-1), gamma)
+    _gram().decay(kernel.reshape(-1), gamma)
     return kernel
 
 
@@ -51,8 +53,8 @@ def kernel_sums(
     spare = np.empty((min(step, len(X)), len(centres)), np.float32)
     for start in range(0, len(X), step):
         block = spare[: len(X) - start]
-        _loops().measure(rows[start : start + step], columns, root, block)
-        _loops().weigh(decayed(block, gamma, in_place=True), coefficients, sums[start : start + step])
+        _gram().measure(rows[start : start + step], columns, root, block)
+        _gram().weigh(decayed(block, gamma, in_place=True), coefficients, sums[start : start + step])
     return sums
 
 
@@ -64,10 +66,3 @@ def _padded(X: np.ndarray) -> np.ndarray:
     padded = np.zeros((len(X), -(-X.shape[1] // 4) * 4), np.float32)
     padded[:, : X.shape[1]] = X
     return padded
-
-
-@cache
-def _loops() -> ModuleType:
-    from automl_imb_plugins.classifiers import gram  # numba is slow to import.
-
-    return gram

@@ -1,6 +1,6 @@
 """Fitted trees as flat arrays, which score rows several times as fast as their libraries do."""
 
-from functools import cache, cached_property
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from automl_imb.contract import DataSummary
 from automl_imb_plugins.classifiers.derived import Derives
+from automl_imb_plugins.lazy import loaded
 
 # For one batch of fewer rows, flattening the trees and loading the compiled code cost more than they save.
 MANY_ROWS = 10_000
@@ -53,7 +54,7 @@ class Trees:
         """The sum of the trees' leaves, by row and output."""
         if len(X) < BLOCK_ROWS // 5:
             totals = np.zeros((self._width, len(X)))
-            _walk()(np.ascontiguousarray(X.T[self._used], float), *self._arrays, totals)
+            loaded("classifiers.tree_walk").walk(np.ascontiguousarray(X.T[self._used], float), *self._arrays, totals)
             return totals.T
         from automl_imb_plugins.classifiers.tree_sift import LAYERS, answer, sift  # numba is slow to import.
 
@@ -77,13 +78,6 @@ class Trees:
         new[1:] = np.any([each[1:] != each[:-1] for each in tests], axis=0)
         test_of[nodes] = new.cumsum() - 1
         return np.searchsorted(columns[new], np.arange(len(self._used) + 1)), thresholds[new], codes[new], test_of
-
-
-@cache
-def _walk() -> Any:
-    from automl_imb_plugins.classifiers.tree_walk import walk
-
-    return walk
 
 
 def warm_up(library: str, data: DataSummary) -> None:
