@@ -53,8 +53,7 @@ class ParentRun:
 
         for names, trials in board.groupby(COMBINATION):
             best, failed = trials.iloc[0], (trials["status"] == "failed").all()
-            totals = {"best_inner_score": best["score"], "trials": len(trials), "seconds": trials["seconds"].sum()}
-            totals["weight"] = trials["weight"].sum()
+            totals = {"best_inner_score": best["score"], "trials": len(trials), **trials[["seconds", "weight"]].sum()}
             params = dict(zip(COMBINATION, names, strict=True)) | best["params"]
             self._finish(self._combination(names), params, totals, failed, self._new_scores(trials))
         for number, fold in enumerate(outer_folds(model), 1):
