@@ -18,11 +18,11 @@ if TYPE_CHECKING:
         TunerSpec,
         hookimpl,
     )
-    from automl_imb.data.features import Features
-    from automl_imb.data.files import read_table
+    from automl_imb.encoding.features import Features
     from automl_imb.errors import AutoImbError, InputError, ModelFileError, SearchError
     from automl_imb.estimator import AutoImbClassifier, load
     from automl_imb.metrics.objectives import Cost, RecallAtFPR, RecallAtPrecision, TopK
+    from automl_imb.reading.files import read_table
 
 __all__ = [
     "AutoImbClassifier",
@@ -58,8 +58,8 @@ def __getattr__(name: str) -> Any:
         for home in (
             "errors",
             "contract",
-            "data.files",
-            "data.features",
+            "reading.files",
+            "encoding.features",
             "metrics.objectives",
             "estimator",
             "comparison.run",

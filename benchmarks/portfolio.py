@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from automl_imb.data.dataset import prepare
-from automl_imb.data.plan import make_plan
 from automl_imb.evaluation.candidate import Candidate, Recipe, Task
 from automl_imb.evaluation.evaluator import Evaluator
 from automl_imb.finishing.calibration import calibrate
 from automl_imb.finishing.ensemble import blend, ensemble_weights, prior_weight
+from automl_imb.folds.plan import make_plan
 from automl_imb.metrics import standard
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.registry import discover
+from automl_imb.schema.dataset import prepare
 from benchmarks.data import OUTER, data_sets
 from benchmarks.pool import POOL
 

@@ -4,9 +4,9 @@ import sys
 from argparse import Namespace
 
 from automl_imb.cli.inputs import open_model
-from automl_imb.data.files import read_labelled
 from automl_imb.errors import InputError
 from automl_imb.model.file import to_json
+from automl_imb.reading.files import read_labelled
 from automl_imb.report.summary import plain_table
 from automl_imb.report.terminal import format_metrics
 

@@ -4,9 +4,9 @@ import shlex
 from argparse import Namespace
 
 from automl_imb.cli import outputs
-from automl_imb.data.files import read_labelled
 from automl_imb.estimator import AutoImbClassifier
 from automl_imb.model.file import to_json
+from automl_imb.reading.files import read_labelled
 from automl_imb.report.terminal import format_fields, format_run
 
 

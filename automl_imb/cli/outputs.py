@@ -12,10 +12,10 @@ from typing import Any
 
 from automl_imb.atomic import write_text
 from automl_imb.cli.config import write_settings
-from automl_imb.data.writing import save_csv
 from automl_imb.errors import InputError, ModelFileError
 from automl_imb.estimator import AutoImbClassifier
 from automl_imb.model.file import to_json
+from automl_imb.reading.writing import save_csv
 from automl_imb.search.journal import lock_folder
 from automl_imb.tracking.store import DEFAULT_STORE
 

@@ -9,10 +9,10 @@ import pandas as pd
 
 from automl_imb.atomic import replacing
 from automl_imb.cli.inputs import open_model
-from automl_imb.data.files import read_chunks
-from automl_imb.data.schema import find_column
-from automl_imb.data.writing import write_csv
 from automl_imb.errors import InputError
+from automl_imb.reading.files import read_chunks
+from automl_imb.reading.writing import write_csv
+from automl_imb.schema.schema import find_column
 
 
 def run(args: Namespace) -> None:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from automl_imb.atomic import write_text
 from automl_imb.comparison.results import Comparison
-from automl_imb.data.writing import save_csv
+from automl_imb.reading.writing import save_csv
 from automl_imb.report.page import render
 from automl_imb.report.plots import COLOUR, GREY, as_image, as_svg
 

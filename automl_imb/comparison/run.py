@@ -12,18 +12,18 @@ from automl_imb.comparison.methods import Method, method_settings
 from automl_imb.comparison.output import FILES, write_comparison
 from automl_imb.comparison.results import Comparison
 from automl_imb.contract import Spec
-from automl_imb.data.dataset import prepare
-from automl_imb.data.files import read_labelled
-from automl_imb.data.labels import as_series
-from automl_imb.data.schema import as_frame
-from automl_imb.data.splits import Splitter
 from automl_imb.errors import InputError, unknown
 from automl_imb.estimator import AutoImbClassifier
 from automl_imb.fitting.facts import code_digest, plain_settings, versions
 from automl_imb.fitting.settings import Settings
+from automl_imb.folds.splits import Splitter
 from automl_imb.metrics.custom import as_objective
 from automl_imb.metrics.standard import LOSSES
+from automl_imb.reading.files import read_labelled
 from automl_imb.registry import Registry, discover
+from automl_imb.schema.dataset import prepare
+from automl_imb.schema.labels import as_series
+from automl_imb.schema.schema import as_frame
 from automl_imb.search.journal import lock_folder
 from automl_imb.tracking import Tracker
 

@@ -14,16 +14,16 @@ from sklearn import config_context
 from sklearn.utils.validation import has_fit_parameter
 
 from automl_imb.contract import DataSummary, Params, Spec, thin
-from automl_imb.data.dataset import Dataset
-from automl_imb.data.encoder import Encoder
-from automl_imb.data.plan import Plan
-from automl_imb.data.views import View
+from automl_imb.encoding.encoder import Encoder
+from automl_imb.encoding.views import View
 from automl_imb.errors import InputError, describe
 from automl_imb.evaluation.cache import BoundedCache
 from automl_imb.evaluation.candidate import Candidate, Fit, Task
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.evaluation.importance import permutation_importance
 from automl_imb.evaluation.steps import ClassWeighted, WholeCategories, class_weights
+from automl_imb.folds.plan import Plan
+from automl_imb.schema.dataset import Dataset
 
 CACHE_BYTES = 600 << 20
 RESERVED = ("view", "balance")

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax
 
-from automl_imb.data.encoder import Encoder
-from automl_imb.data.views import View
+from automl_imb.encoding.encoder import Encoder
+from automl_imb.encoding.views import View
 from automl_imb.evaluation.steps import ClassWeighted
 
 # Forests and neighbours give probabilities of exactly zero, which say no more than "below one vote".

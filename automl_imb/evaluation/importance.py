@@ -6,9 +6,9 @@ import numpy as np
 from scipy.stats import rankdata
 
 from automl_imb.contract import thin
-from automl_imb.data.columns import Column
-from automl_imb.data.table import Table, shuffled
 from automl_imb.evaluation.fold_model import FoldModel
+from automl_imb.schema.columns import Column
+from automl_imb.schema.table import Table, shuffled
 
 PERMUTED_ROWS = 8000
 MOST_COLUMNS = 200

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from automl_imb.data.labels import Classes
 from automl_imb.errors import InputError
 from automl_imb.metrics.intervals import metric_table
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions, Rule
 from automl_imb.metrics.standard import Outcome
 from automl_imb.metrics.thresholds import fixed_rule
+from automl_imb.schema.labels import Classes
 
 
 @dataclass(frozen=True)

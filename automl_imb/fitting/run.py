@@ -11,22 +11,22 @@ import numpy as np
 import optuna
 from threadpoolctl import threadpool_limits
 
-from automl_imb.data.dataset import Dataset, prepare
-from automl_imb.data.plan import make_plan
-from automl_imb.data.profile import profile
-from automl_imb.data.schema import match_name
 from automl_imb.errors import InputError, unknown
 from automl_imb.evaluation import evaluator
 from automl_imb.execution.base import Executor
 from automl_imb.execution.local import LocalWorkers
 from automl_imb.finishing.decision import decide, odds_for
 from automl_imb.fitting import facts
+from automl_imb.fitting.profile import profile
 from automl_imb.fitting.settings import Settings
+from automl_imb.folds.plan import make_plan
 from automl_imb.metrics.custom import as_objective
 from automl_imb.metrics.objectives import Cost, Objective
 from automl_imb.model.fitted import FittedModel, Record, read_amounts
 from automl_imb.model.predictor import Member
 from automl_imb.registry import discover
+from automl_imb.schema.dataset import Dataset, prepare
+from automl_imb.schema.schema import match_name
 from automl_imb.search import results
 from automl_imb.search.journal import open_journal
 from automl_imb.search.loop import Progress

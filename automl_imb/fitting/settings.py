@@ -10,10 +10,10 @@ import numpy as np
 from joblib import cpu_count
 from sklearn.utils import check_random_state
 
-from automl_imb.data.cells import Spelling
 from automl_imb.errors import InputError, unknown
 from automl_imb.finishing.decision import check_threshold
 from automl_imb.registry import KINDS, Registry
+from automl_imb.schema.cells import Spelling
 from automl_imb.search.catalogue import Components
 
 DEFAULT_SECONDS = 60.0

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from automl_imb.data.labels import Classes
 from automl_imb.errors import InputError, describe
 from automl_imb.metrics import standard, thresholds
 from automl_imb.metrics.objectives import Objective, parse_objective
 from automl_imb.metrics.predictions import Predictions, Rule
 from automl_imb.metrics.standard import Outcome
+from automl_imb.schema.labels import Classes
 
 SCORE_PARAMETERS = ("y_score", "y_scores", "y_proba", "y_prob", "proba", "probabilities", "scores")
 

@@ -17,21 +17,22 @@ from skops.io.exceptions import UntrustedTypesFoundException
 
 from automl_imb.atomic import replacing
 from automl_imb.contract import Spec
-from automl_imb.data.cells import Spelling
-from automl_imb.data.columns import Column
-from automl_imb.data.labels import Classes
-from automl_imb.data.limits import LIMITS
-from automl_imb.data.schema import Schema
 from automl_imb.errors import ModelFileError, describe, listing
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.finishing.calibration import Calibration
 from automl_imb.finishing.decision import Decision, Evidence
+from automl_imb.limits import LIMITS
 from automl_imb.metrics import objectives
 from automl_imb.metrics.predictions import Predictions, Rule
 from automl_imb.model.fitted import FittedModel, Record
+from automl_imb.model.moved import with_current_paths
 from automl_imb.model.predictor import Member
 from automl_imb.model.trust import trusted_types
 from automl_imb.registry import discover
+from automl_imb.schema.cells import Spelling
+from automl_imb.schema.columns import Column
+from automl_imb.schema.labels import Classes
+from automl_imb.schema.schema import Schema
 
 FORMAT = 3
 OBJECTIVES = {
@@ -103,6 +104,7 @@ def load(path: str | Path, plugins: Iterable[Spec] = ()) -> FittedModel:
         ) from error
     try:
         with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+            objects = with_current_paths(objects)
             model = _restored(skops.io.loads(objects, trusted=_trusted(manifest, plugins)), run)
     except Exception as error:
         raise ModelFileError(f"{path} cannot be opened: {_why(error, manifest, plugins)} {changed}".strip()) from error

@@ -7,13 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from automl_imb.data.cells import Spelling
-from automl_imb.data.columns import Cells, Column, require
-from automl_imb.data.dataset import read_groups, read_weights
-from automl_imb.data.features import Features
-from automl_imb.data.labels import Classes
-from automl_imb.data.schema import Schema, as_frame
-from automl_imb.data.table import Table
+from automl_imb.encoding.features import Features
 from automl_imb.errors import InputError
 from automl_imb.evaluation.candidate import STAGES
 from automl_imb.evaluation.fold_model import FoldModel
@@ -25,6 +19,12 @@ from automl_imb.metrics.objectives import Standard
 from automl_imb.metrics.predictions import Predictions, shift
 from automl_imb.metrics.standard import Outcome
 from automl_imb.model.predictor import Member, Predictor
+from automl_imb.schema.cells import Spelling
+from automl_imb.schema.columns import Cells, Column, require
+from automl_imb.schema.dataset import read_groups, read_weights
+from automl_imb.schema.labels import Classes
+from automl_imb.schema.schema import Schema, as_frame
+from automl_imb.schema.table import Table
 
 
 @dataclass(frozen=True)

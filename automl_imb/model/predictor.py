@@ -8,12 +8,12 @@ import numpy as np
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from automl_imb.data.encoder import Encoder
-from automl_imb.data.table import Table
-from automl_imb.data.views import View
+from automl_imb.encoding.encoder import Encoder
+from automl_imb.encoding.views import View
 from automl_imb.evaluation.fold_model import FoldModel, corrected
 from automl_imb.finishing.calibration import Calibration
 from automl_imb.finishing.ensemble import blend
+from automl_imb.schema.table import Table
 
 BLOCK_ROWS = 10_240
 BLOCK_CELLS = 4_000_000

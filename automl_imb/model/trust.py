@@ -6,8 +6,8 @@ from typing import Any
 
 from automl_imb.contract import DataSummary, Spec
 from automl_imb.contract.spaces import middle
-from automl_imb.data.encoder import Encoder
-from automl_imb.data.views import View
+from automl_imb.encoding.encoder import Encoder
+from automl_imb.encoding.views import View
 from automl_imb.evaluation.evaluator import build
 from automl_imb.evaluation.steps import ClassWeighted
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from automl_imb.data.plan import Fold
 from automl_imb.evaluation.candidate import Candidate, Fit
 from automl_imb.execution.base import Failure
 from automl_imb.finishing.calibration import Calibration, calibrate
 from automl_imb.finishing.ensemble import blend, ensemble_weights, prior_weight
+from automl_imb.folds.plan import Fold
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.metrics.thresholds import fixed_rule

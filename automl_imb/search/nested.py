@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from automl_imb.data.plan import Scope
 from automl_imb.errors import SearchError
 from automl_imb.evaluation.candidate import Candidate
 from automl_imb.evaluation.evaluator import Evaluator
 from automl_imb.evaluation.importance import MOST_COLUMNS
 from automl_imb.execution.base import STOPPED, Executor
 from automl_imb.finishing.decision import Evidence
+from automl_imb.folds.plan import Scope
 from automl_imb.search import baseline
 from automl_imb.search.allocator import Allocator
 from automl_imb.search.archive import Archive, Trial, rows_of

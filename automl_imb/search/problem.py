@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from automl_imb.contract import DataSummary
-from automl_imb.data.dataset import Dataset
-from automl_imb.data.encoder import NARROW, TOPICS
-from automl_imb.data.plan import Plan, Scope
+from automl_imb.encoding.encoder import NARROW, TOPICS
 from automl_imb.evaluation.candidate import Candidate
+from automl_imb.folds.plan import Plan, Scope
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions
+from automl_imb.schema.dataset import Dataset
 from automl_imb.search.catalogue import Catalogue, Components
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from automl_imb.data.plan import Fold, Plan, Scope
 from automl_imb.evaluation.candidate import Fit
 from automl_imb.execution.base import Failure
 from automl_imb.finishing.calibration import calibrate
+from automl_imb.folds.plan import Fold, Plan, Scope
 from automl_imb.search.allocator import Allocator
 from automl_imb.search.archive import Trial, rows_of, standard_errors_apart
 

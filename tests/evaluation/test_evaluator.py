@@ -7,14 +7,14 @@ from imblearn.over_sampling import SMOTE
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
-from automl_imb.data.dataset import prepare
-from automl_imb.data.plan import make_plan
-from automl_imb.data.views import View
+from automl_imb.encoding.views import View
 from automl_imb.evaluation.cache import BoundedCache
 from automl_imb.evaluation.candidate import Candidate, Recipe, Task
 from automl_imb.evaluation.evaluator import Evaluator
 from automl_imb.evaluation.steps import WholeCategories
+from automl_imb.folds.plan import make_plan
 from automl_imb.registry import discover
+from automl_imb.schema.dataset import prepare
 from tests.support import blobs, payments
 
 SPECS = [each.spec for each in discover().components]

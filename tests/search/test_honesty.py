@@ -8,8 +8,8 @@ from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsClassifier
 
 from automl_imb import ClassifierSpec
-from automl_imb.data.plan import make_plan
 from automl_imb.fitting import run
+from automl_imb.folds.plan import make_plan
 from tests.support import blobs, quick
 
 ADAPTIVE = {"classifiers": ["logistic", "rbf_svm"], "tuners": ["annealing", "tpe", "mlp_surrogate"], "max_trials": 22}

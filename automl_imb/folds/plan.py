@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from automl_imb.contract import thin
-from automl_imb.data.dataset import Dataset
-from automl_imb.data.splits import Folds, Splitter
 from automl_imb.errors import InputError
+from automl_imb.folds.splits import Folds, Splitter
+from automl_imb.schema.dataset import Dataset
 
 FEW_POSITIVES = 60
 REPEATS = 3

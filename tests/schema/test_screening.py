@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from automl_imb import InputError
-from automl_imb.data.dataset import prepare
+from automl_imb.schema.dataset import prepare
 from tests.support import blobs
 
 X, Y = blobs(400, 0.15)

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from automl_imb import InputError
-from automl_imb.data.cells import Spelling
-from automl_imb.data.columns import Cells, Column
-from automl_imb.data.labels import find_classes, typed_labels
+from automl_imb.schema.cells import Spelling
+from automl_imb.schema.columns import Cells, Column
+from automl_imb.schema.labels import find_classes, typed_labels
 
 NAN = np.nan
 

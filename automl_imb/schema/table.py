@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
-from automl_imb.data.columns import Column
+from automl_imb.schema.columns import Column
 
 WORD_BUCKETS = 1 << 13
 PLACES = {

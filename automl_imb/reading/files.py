@@ -12,11 +12,11 @@ import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 
-from automl_imb.data import arff, delimited, layout
-from automl_imb.data.labels import typed_labels
-from automl_imb.data.limits import check_limit, check_shape
-from automl_imb.data.schema import find_column
 from automl_imb.errors import InputError, describe, listing, unknown
+from automl_imb.limits import check_limit, check_shape
+from automl_imb.reading import arff, delimited, layout
+from automl_imb.schema.labels import typed_labels
+from automl_imb.schema.schema import find_column
 
 HEAD_BYTES = 32 << 20
 START_CHARACTERS = 8 << 20

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import column_or_1d
 
-from automl_imb.data.cells import BLANKS, NO_VALUE, key
-from automl_imb.data.limits import LIMITS
 from automl_imb.errors import InputError, listing, unknown
+from automl_imb.limits import LIMITS
+from automl_imb.schema.cells import BLANKS, NO_VALUE, key
 
 
 @dataclass(frozen=True)

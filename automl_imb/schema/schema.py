@@ -9,11 +9,11 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
-from automl_imb.data.cells import UNSTATED, Spelling, key
-from automl_imb.data.columns import Cells, Column
-from automl_imb.data.limits import check_shape
-from automl_imb.data.table import Table, assemble, sparse_table
 from automl_imb.errors import InputError, listing, unknown
+from automl_imb.limits import check_shape
+from automl_imb.schema.cells import UNSTATED, Spelling, key
+from automl_imb.schema.columns import Cells, Column
+from automl_imb.schema.table import Table, assemble, sparse_table
 
 DENSE_COLUMNS = 2000
 

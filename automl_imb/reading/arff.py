@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from automl_imb.data.limits import check_shape
 from automl_imb.errors import InputError
+from automl_imb.limits import check_shape
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{\[]+)\s*(\S.*)", re.IGNORECASE)

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from automl_imb.data.cells import BLANKS, UNSTATED, Spelling, Words, key, place, plain_numbers, seconds
 from automl_imb.errors import InputError, listing
+from automl_imb.schema.cells import BLANKS, UNSTATED, Spelling, Words, key, place, plain_numbers, seconds
 
 T = TypeVar("T")
 MOST_STRAYS = 3

@@ -10,13 +10,13 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from automl_imb.data import screening
-from automl_imb.data.cells import BLANKS, UNSTATED, Spelling, key
-from automl_imb.data.columns import Cells, Column, require
-from automl_imb.data.labels import Classes, find_classes
-from automl_imb.data.schema import DENSE_COLUMNS, Schema, as_frame, default_names, find_column
-from automl_imb.data.table import Table, assemble, sparse_table
 from automl_imb.errors import InputError, listing
+from automl_imb.schema import screening
+from automl_imb.schema.cells import BLANKS, UNSTATED, Spelling, key
+from automl_imb.schema.columns import Cells, Column, require
+from automl_imb.schema.labels import Classes, find_classes
+from automl_imb.schema.schema import DENSE_COLUMNS, Schema, as_frame, default_names, find_column
+from automl_imb.schema.table import Table, assemble, sparse_table
 
 
 @dataclass(frozen=True)

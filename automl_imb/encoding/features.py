@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from automl_imb.data.cells import Spelling
-from automl_imb.data.columns import Cells
-from automl_imb.data.encoder import Encoder
-from automl_imb.data.schema import DENSE_COLUMNS, Schema, as_frame, default_names
-from automl_imb.data.views import View
+from automl_imb.encoding.encoder import Encoder
+from automl_imb.encoding.views import View
+from automl_imb.schema.cells import Spelling
+from automl_imb.schema.columns import Cells
+from automl_imb.schema.schema import DENSE_COLUMNS, Schema, as_frame, default_names
 
 
 class Features(TransformerMixin, BaseEstimator):

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from automl_imb.data.dataset import Dataset
-from automl_imb.data.encoder import Encoder
-from automl_imb.data.table import parts
-from automl_imb.data.views import View
+from automl_imb.encoding.encoder import Encoder
+from automl_imb.encoding.views import View
+from automl_imb.schema.dataset import Dataset
+from automl_imb.schema.table import parts
 
 NEIGHBOURS = 5
 MOST_CELLS = 300_000

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from automl_imb import InputError, read_table
-from automl_imb.data import delimited, files, limits
-from automl_imb.data.dataset import prepare
-from automl_imb.data.labels import typed_labels
-from automl_imb.data.writing import write_csv
+from automl_imb import InputError, limits, read_table
+from automl_imb.reading import delimited, files
+from automl_imb.reading.writing import write_csv
+from automl_imb.schema.dataset import prepare
+from automl_imb.schema.labels import typed_labels
 from tests.support import payments
 
 FRAME = pd.concat(payments(120), axis=1)

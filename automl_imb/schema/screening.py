@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from automl_imb.data.columns import Column
+from automl_imb.schema.columns import Column
 
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|index|idx|key)$|^unnamed|^row(\W|_|id|num|$))|[a-z]I[dD]$")
 FEWEST_ROWS = 30

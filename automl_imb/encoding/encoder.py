@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 
-from automl_imb.data.table import Table
+from automl_imb.schema.table import Table
 
 NARROW = 16
 TOPICS = 32

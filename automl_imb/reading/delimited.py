@@ -12,9 +12,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from automl_imb.data import layout
-from automl_imb.data.limits import check_limit
 from automl_imb.errors import InputError
+from automl_imb.limits import check_limit
+from automl_imb.reading import layout
 
 # A comma also occurs inside numbers and text, so it loses a tie.
 SEPARATORS = "\t;|,"

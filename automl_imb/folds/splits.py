@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from automl_imb.data.dataset import Dataset
 from automl_imb.errors import InputError
+from automl_imb.schema.dataset import Dataset
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 

@@ -1,1 +1,0 @@
-"""From a file or frame to rows, labels, folds and feature views."""

@@ -1,0 +1,1 @@
+"""From typed rows to the matrices that classifiers take."""

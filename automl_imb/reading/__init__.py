@@ -1,0 +1,1 @@
+"""From files to frames, and from frames to files."""
