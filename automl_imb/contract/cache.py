@@ -11,6 +11,9 @@ class Cache(Protocol):
 
     The search passes one to any classifier whose ``fit`` has a ``cache`` parameter. It is specific to the ``X`` and
     ``y`` of that call, but not to ``sample_weight``. Entries may be evicted at any time.
+
+    It is also specific to the classifier's spec, so two plugins may use one key for different things. Specs share their
+    entries only if they give the same ``shared_cache``.
     """
 
     def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:

@@ -171,18 +171,31 @@ class ClassifierSpec(Spec):
     refit
         Whether it ships in an ensemble as one fit on all the rows, instead of as the average of its fold models. That
         suits a classifier which is slow to predict and gains little from averaging.
+    shared_cache
+        A name under which its ``cache`` is shared: specs that give the same name read each other's entries, so their
+        keys must mean the same. Without one, the cache is the spec's own.
     """
 
     kind = "classifier"
 
     view: str = "scaled"
     refit: bool = False
+    shared_cache: str | None = None
     seconds: Callable[[Params, DataSummary], float] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.view not in VIEWS:
             raise unknown("view", self.view, VIEWS)
+        if self.shared_cache is not None and not (isinstance(self.shared_cache, str) and self.shared_cache):
+            raise InputError(f"The shared_cache of {self.name!r} must be a name or None, not {self.shared_cache!r}.")
+
+    @property
+    def cache_scope(self) -> tuple[str, str]:
+        """What sets its cache's entries apart from those of other specs. A shared name is never a spec's own scope."""
+        if self.shared_cache is None:
+            return ("own", self.name)
+        return ("shared", self.shared_cache)
 
 
 @dataclass(frozen=True, kw_only=True)
