@@ -1,11 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from imblearn.over_sampling import ADASYN
 from imblearn.utils.estimator_checks import parametrize_with_checks
 from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 from sklearn.utils import estimator_checks
 
+from automl_imb.contract import DataSummary
+from automl_imb.evaluation.evaluator import build
+from automl_imb.registry import discover
 from automl_imb_plugins import RangeSampler, SlackReplicator
 from tests.support import blobs, several
 
@@ -88,3 +92,33 @@ def test_slack_adds_nothing_without_a_candidate_and_the_most_for_a_lone_one():
     assert len(SlackReplicator(slack_band=(0.5, 9)).fit_resample(X, y)[1]) == 300
     X[np.flatnonzero(y)[0], 0] = 0
     assert len(SlackReplicator(slack_band=(0.5, 9)).fit_resample(X, y)[1]) == 304
+
+
+BUILT_IN = {each.spec.name: each.spec for each in discover().components if each.spec.kind == "sampler"}
+NOTHING_TO_DO = {
+    "separable": blobs(100, gap=100),
+    "balanced": blobs(100, 0.5),
+    "constant": (np.zeros((100, 2)), blobs(100)[1]),
+    "alternating": (np.arange(40.0)[:, None], np.arange(40) % 2),
+    "tiny": blobs(5, 0.4),
+}
+
+
+def resampled(name, X, y):
+    return build(BUILT_IN[name], {}, DataSummary(tuple(np.bincount(y)), X.shape[1]), 0).fit_resample(X, y)
+
+
+@pytest.mark.parametrize("name", sorted(BUILT_IN.keys() - {"none"}))
+def test_every_sampler_keeps_each_class_where_it_has_nothing_to_do(name):
+    for case, (X, y) in NOTHING_TO_DO.items():
+        new_X, new_y = resampled(name, X, y)
+        assert set(new_y) == {0, 1}, case
+        assert np.isfinite(new_X).all(), case
+
+
+def test_adasyn_grows_the_classes_that_overlap_and_leaves_the_one_that_stands_apart():
+    X, y = several((100, 30, 12))
+    X[y == 2] += 100
+    expected = ADASYN(sampling_strategy={1: 100}, random_state=0).fit_resample(X, y)
+    for ours, theirs in zip(resampled("adasyn", X, y), expected, strict=True):
+        np.testing.assert_array_equal(ours, theirs)

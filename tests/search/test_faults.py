@@ -10,9 +10,10 @@ from types import SimpleNamespace
 import numpy as np
 import psutil
 import pytest
+from imblearn.over_sampling import ADASYN
 from sklearn.linear_model import LogisticRegression
 
-from automl_imb import Choice, ClassifierSpec, Float, SearchError, Tuner, TunerSpec
+from automl_imb import Choice, ClassifierSpec, Float, SamplerSpec, SearchError, Tuner, TunerSpec
 from automl_imb.evaluation.candidate import Recipe
 from automl_imb.search.study import Studies
 from tests.support import blobs, quick
@@ -74,9 +75,17 @@ def test_a_trial_that_lacks_folds_cannot_win_and_the_error_says_how_long_is_need
 
 
 def test_a_sampler_that_cannot_work_fails_its_trial_with_the_cause():
-    board = quick(samplers=["adasyn", "none"], max_trials=2).fit(*blobs(gap=100, features=1)).leaderboard_
+    strict = SamplerSpec("strict", ADASYN)
+    board = quick(samplers=[strict, "none"], max_trials=2).fit(*blobs(gap=100, features=1)).leaderboard_
     assert board["status"].tolist() == ["complete", "failed"]
     assert "ADASYN is not suited" in board.loc[1, "cause"]
+
+
+def test_adasyn_passes_separable_rows_through():
+    X, y = blobs(gap=100, features=1)
+    model = quick(classifiers=["linear_svm"], samplers=["adasyn"]).fit(X, y)
+    assert model.leaderboard_.loc[0, "counts_after"] == model.leaderboard_.loc[0, "counts_before"]
+    np.testing.assert_array_equal(model.predict(X), y)
 
 
 def test_smote_follows_the_smallest_fold():

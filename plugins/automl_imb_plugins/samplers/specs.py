@@ -51,7 +51,7 @@ def borderline_smote(data: DataSummary, ratio: float = 1.0, neighbors: int = 5) 
 
 
 def adasyn(data: DataSummary, ratio: float = 1.0, neighbors: int = 5) -> Any:
-    from imblearn.over_sampling import ADASYN
+    from automl_imb_plugins.samplers.adasyn import ADASYN
 
     # It rounds the number of new rows for each old one, so too small a number gives none at all.
     return ADASYN(sampling_strategy=partial(grown, ratio, least=0.6), n_neighbors=min(neighbors, data.rarest - 1))
@@ -59,7 +59,8 @@ def adasyn(data: DataSummary, ratio: float = 1.0, neighbors: int = 5) -> Any:
 
 def smote_enn(data: DataSummary, ratio: float = 1.0, neighbors: int = 5) -> Any:
     from imblearn.combine import SMOTEENN
-    from imblearn.under_sampling import EditedNearestNeighbours
+
+    from automl_imb_plugins.samplers.edited import EditedNearestNeighbours
 
     # Cleaning every class, as the default does, can remove a rare one altogether.
     return SMOTEENN(smote=smote(data, ratio, neighbors), enn=EditedNearestNeighbours(sampling_strategy="majority"))
