@@ -39,7 +39,7 @@ for name, (X, y) in load(args, None).items():
                 inner_cv=3,
             )
             board = search.fit(X.loc[rows], y.loc[rows]).leaderboard_
-            runs.append(board[["classifier", "tuner", "trial", "score"]].sort_values("trial").assign(data=name))
+            runs.append(board[["classifier", "trial", "score"]].sort_values("trial").assign(data=name, tuner=tuner))
 runs = pd.concat(runs, ignore_index=True)
 scores = runs.groupby(["data", "classifier"])["score"]
 runs["share"] = (runs["score"] - scores.transform("median")) / (scores.transform("max") - scores.transform("median"))

@@ -10,18 +10,21 @@ from automl_imb.search.catalogue import Catalogue
 
 # Several samplers are compared in one run, so one comparison must be clear to count.
 CLEAR = 2.5
+# The tuner of a trial whose settings no tuner proposed.
+UNTUNED = "none"
 RESAMPLING = ["sampler", "classifier", "score", "score_without", "log_loss_change", "standard_errors", "verdict"]
 
 
 def leaderboard(archive: Archive, members: Members) -> pd.DataFrame:
     """A row a trial, best first. The scores were selected on, so they are not estimates."""
     weights = {trial: weight for weight, trial in members}
+    proposed = {_point(trial) for trial in archive.trials if trial.origin == "tuner"}
     order = sorted(archive.trials, key=lambda each: (each.status == "complete", archive.merit(each)), reverse=True)
     return pd.DataFrame(
         {
             "trial": trial.number,
             **trial.candidate.recipe._asdict(),
-            "tuner": trial.tuner,
+            "tuner": trial.tuner if _is_tuned(trial, proposed) else UNTUNED,
             "params": dict(trial.candidate.params),
             "score": trial.score,
             "seconds": trial.seconds,
@@ -36,6 +39,16 @@ def leaderboard(archive: Archive, members: Members) -> pd.DataFrame:
         }
         for trial in order
     )
+
+
+def _is_tuned(trial: Trial, proposed: set[str]) -> bool:
+    """Whether a tuner chose its settings. A trial on more rows has those of the one that it grew from."""
+    return trial.origin == "tuner" or (trial.origin == "more rows" and _point(trial) in proposed)
+
+
+def _point(trial: Trial) -> str:
+    """What a candidate keeps when it is given more rows."""
+    return replace(trial.candidate, rows=None).key
 
 
 def resampling(archive: Archive, catalogue: Catalogue) -> pd.DataFrame:

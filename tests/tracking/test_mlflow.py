@@ -129,7 +129,7 @@ def test_a_fit_is_a_parent_run_and_each_combination_a_child(uri):
         model.estimate_.iloc[0, 0], abs=0.01
     )
     children = [each for each in children if each not in folds]
-    assert len(children) == 4
+    assert sorted(each.data.tags["tuner"] for each in children) == ["grid", "grid", "none", "none", "tpe", "tpe"]
     for child in children:
         tags = child.data.tags
         trials = model.leaderboard_.query(f"sampler == '{tags['sampler']}' and tuner == '{tags['tuner']}'")
