@@ -17,6 +17,7 @@ from typing import IO, Any
 
 from threadpoolctl import threadpool_limits
 
+from automl_imb.autolog import autolog_paused
 from automl_imb.errors import describe
 from automl_imb.execution.base import Failure
 
@@ -61,9 +62,10 @@ def serve(reading: int, writing: int, preload: str) -> None:
         try:
             task = pickle.loads(content)
             if kind == "new task":
-                job.prepare(task)
+                with autolog_paused():
+                    job.prepare(task)
                 send(answers, None)  # Its time limit counts from here.
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"), autolog_paused():
                 result = job(task)
         except (Exception, SystemExit) as error:
             result = Failure(describe(error))

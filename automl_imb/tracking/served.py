@@ -6,6 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from automl_imb.tracking.description import input_types
+from automl_imb.tracking.inputs import pass_cells_as_sent
+
 # Some classifiers compile code once they meet a large batch or several small ones. No request should wait for that.
 REHEARSED_ROWS = (1, 1, 1, 1000)
 
@@ -26,4 +29,6 @@ class Served:
 def _load_pyfunc(path: str | Path) -> Served:
     import automl_imb
 
-    return Served(automl_imb.load(path))
+    model = automl_imb.load(path)
+    pass_cells_as_sent(input_types(model.model_))
+    return Served(model)

@@ -1,56 +1,78 @@
-"""Where runs go, and how MLflow is kept from calling home or waiting for minutes."""
+"""Where runs go, and how to speak of that place without giving away a password."""
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+from automl_imb.errors import InputError, describe
 
 DEFAULT_STORE = Path("automl-runs", "mlflow.db")
-# MLflow reads these at import.
+DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
+# Given to each MLflow process that we start, unless the user has set them.
 OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": "", "MLFLOW_DISABLE_AGENT_HINT": "true"}
-IMPATIENT = {
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "4",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_UV_AUTO_DETECT": "false",
-    "MLFLOW_LOG_UV_FILES": "false",
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-}
+# A shorter secret occurs in ordinary words by chance, so it is hidden only where it stands as a credential.
+DISTINCT_LENGTH = 4
+
+
+class StoreError(InputError):
+    """A store cannot be used. The message needs no more said to it."""
+
+
+def explain(error: Exception) -> str:
+    """An error in full. It is cut short only once its credentials are hidden, since half a password is not found."""
+    return str(error) if isinstance(error, StoreError) else describe(error, most=sys.maxsize)
 
 
 def tracking_uri(setting: bool | str | Path) -> str:
+    """The URI for a ``tracking`` setting: true, a URI, a database file, or a folder that holds one."""
     uri = os.environ.get("MLFLOW_TRACKING_URI") or str(DEFAULT_STORE) if setting is True else str(setting)
-    return f"sqlite:///{Path(uri).resolve().as_posix()}" if uri.endswith(".db") and "://" not in uri else uri
+    if (path := local_path(uri)) is None:
+        return uri
+    for file in (path, path / DEFAULT_STORE.name, path / DEFAULT_STORE):
+        if os.path.isfile(file):  # noqa: PTH113, since Path.is_file raises for a folder that cannot be read.
+            return sqlite_uri(file)
+    return sqlite_uri(path) if path.suffix == ".db" else uri
 
 
-def database_file(uri: str) -> Path | None:
-    return Path(uri.removeprefix("sqlite:///")).resolve() if uri.startswith("sqlite:///") else None
+def sqlite_uri(file: Path) -> str:
+    return "sqlite:///" + file.resolve().as_posix().replace("%", "%25").replace("?", "%3F")
+
+
+def scheme_of(uri: str) -> str:
+    """The scheme less any database driver, or nothing for a path."""
+    # One letter is a Windows drive.
+    found = re.match(r"([a-z][\w-]+)(\+\w+)?:|(databricks)$", uri, re.IGNORECASE)
+    return (found[1] or found[3]).lower() if found else ""
+
+
+def local_path(location: str) -> Path | None:
+    """The path that a plain path or a file URI names."""
+    if scheme_of(location) == "file":
+        return Path(url2pathname(urlsplit(location).path))
+    return None if scheme_of(location) else Path(location)
 
 
 def is_on_this_disk(location: str) -> bool:
-    return urlsplit(location).scheme in ("", "file", "sqlite") or Path(location).is_absolute()
+    return scheme_of(location) in ("", "file", "sqlite")
 
 
 def without_credentials(text: str, uri: str) -> str:
-    """``text`` without the user, password and query of ``uri``, wherever they are repeated."""
-    user = re.match(r"[^:]*://(.*)@", uri)
-    secrets = [user[1], *user[1].split(":", 1)[::-1]] if user else []
-    for secret in filter(None, [*secrets, uri.partition("?")[2]]):
-        text = text.replace(secret, "***")
+    """``text`` without the user, password and query of ``uri``."""
+    if query := uri.partition("?")[2]:
+        text = text.replace(f"?{query}", "?***")
+    secrets = re.findall(r"(?:password|pwd|token|secret|key)=([^&]+)", query, re.IGNORECASE)
+    names = []
+    if login := re.match(r"[^:]*://(.*)@", uri):
+        user, _, password = login[1].partition(":")
+        text = re.sub(rf"(?<!\w)(?:{re.escape(login[1])}|{re.escape(user)}:\*+)@", "***@", text)
+        secrets.append(password or user)  # A lone user is often a token.
+        names.append(user)
+    for word in filter(None, [*secrets, *names]):
+        for spelling in (word, unquote(word)):
+            text = re.sub(rf"""(?<=["']){re.escape(spelling)}(?=["'])""", "***", text)
+            if word in secrets and len(spelling) >= DISTINCT_LENGTH:
+                text = text.replace(spelling, "***")
     return text
-
-
-@contextmanager
-def quiet_mlflow() -> Iterator[None]:
-    """Variables that the user has set are left as they are."""
-    for name, value in OFFLINE.items():
-        os.environ.setdefault(name, value)
-    added = {name: value for name, value in IMPATIENT.items() if name not in os.environ}
-    os.environ.update(added)
-    try:
-        yield
-    finally:
-        for name in added:
-            os.environ.pop(name, None)

@@ -5,13 +5,14 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
-from automl_imb.errors import describe
-from automl_imb.tracking.store import quiet_mlflow, tracking_uri, without_credentials
+from automl_imb.autolog import autolog_paused
+from automl_imb.tracking.process import LoggingProcess
+from automl_imb.tracking.store import explain, tracking_uri, without_credentials
 
 if TYPE_CHECKING:
     from automl_imb.model.fitted import FittedModel
@@ -21,19 +22,26 @@ if TYPE_CHECKING:
 LOGGING_SECONDS = 3.0
 UPDATE_SECONDS = 3.0
 UPLOAD = "AUTOML_IMB_UPLOAD_MODEL"
+# Room for a path, a cause and a remedy.
+PROBLEM_LENGTH = 600
 
 
 class Tracker:
-    """One parent run, closed with the status of the block that it is used in. It does nothing if ``setting`` is off."""
+    """One parent run, closed with the status of the block that it is used in. There is none if ``setting`` is off.
+
+    Either way, the user's autologging makes no runs of what the block fits.
+    """
 
     def __init__(self, setting: bool | str | Path) -> None:
         self._uri = tracking_uri(setting) if setting else ""
         self._run: ParentRun | None = None
         self._model: FittedModel | None = None
         self._problem = ""
+        self._resources = ExitStack()
         self._thread = threading.Thread(target=self._follow, daemon=True)
         self._boards: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._due, self._started = 0.0, time.time()
+        self._due = 0.0
+        self._started = time.time()
 
     def start(self) -> float:
         """Open the run beside the search, since MLflow is slow to load. Return the time that logging will need."""
@@ -50,34 +58,44 @@ class Tracker:
     def log(self, model: "FittedModel", save: Callable[[Path], None]) -> None:
         self._model = model
         self._wait()
-        if self._run:
-            model.record.facts["mlflow"] = {"uri": without_credentials(self._uri, self._uri), "run_id": self._run.id}
-            with self._guarded():
-                self._run.log_results(model)
-                if self._run.is_local or os.environ.get(UPLOAD) == "1":
-                    model.record.facts["mlflow"]["model_uri"] = self._run.log_model(model, save)
-                else:
-                    model.record.notes.append(
-                        f"A model can hold training rows, so it was not sent to MLflow; {UPLOAD}=1 sends it."
-                    )
+        if not self._run:
+            return
+        logged = model.record.facts["mlflow"] = {
+            "uri": without_credentials(self._uri, self._uri),
+            "experiment": self._run.experiment,
+            "run_id": self._run.id,
+        }
+        with self._guarded():
+            self._run.log_results(model)
+            if self._run.is_local or os.environ.get(UPLOAD) == "1":
+                logged["model_uri"] = self._run.log_model(model, save)
+            else:
+                self._run.notes.append(
+                    f"A model can hold training rows, so it was not sent to MLflow; {UPLOAD}=1 sends it."
+                )
+        model.record.notes.extend(self._run.notes)
 
     def log_comparison(self, *results: Any) -> list[str]:
-        """Log what `ParentRun.log_comparison` takes, and return any note for the user."""
+        """Log what `ParentRun.log_comparison` takes, and return any notes for the user."""
         self._wait()
+        notes = []
         if self._run:
+            notes += self._run.notes
             with self._guarded():
                 self._run.log_comparison(*results)
-        return [f"Logging to MLflow failed. {self._problem}"] if self._problem else []
+        return [*notes, f"Logging to MLflow failed. {self._problem}"] if self._problem else notes
 
     def __enter__(self) -> "Tracker":
+        self._resources.enter_context(autolog_paused())
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None) -> None:
         stopped = kind is KeyboardInterrupt or (self._model is not None and self._model.record.facts["interrupted"])
-        self._wait()
-        if self._run:
-            with self._guarded():
-                self._run.close("KILLED" if stopped else "FAILED" if kind or self._problem else "FINISHED")
+        with self._resources:
+            self._wait()
+            if self._run:
+                with self._guarded():
+                    self._run.close("KILLED" if stopped else "FAILED" if kind or self._problem else "FINISHED")
         if self._problem and self._model:
             self._model.record.notes.append(f"Logging to MLflow failed; the model is unaffected. {self._problem}")
 
@@ -85,7 +103,8 @@ class Tracker:
         with self._guarded():
             from automl_imb.tracking.runs import ParentRun
 
-            self._run = ParentRun(self._uri, self._started)
+            process = self._resources.enter_context(closing(LoggingProcess(self._uri)))
+            self._run = ParentRun(process, self._uri, self._started)
             while (board := self._boards.get()) is not None:
                 self._run.log_trials(board)
 
@@ -97,7 +116,6 @@ class Tracker:
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         try:
-            with quiet_mlflow():
-                yield
+            yield
         except Exception as error:
-            self._problem = self._problem or without_credentials(describe(error, most=10_000), self._uri)[:300]
+            self._problem = self._problem or without_credentials(explain(error), self._uri)[:PROBLEM_LENGTH]

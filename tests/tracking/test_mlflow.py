@@ -1,92 +1,27 @@
 import json
 import os
-import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import contextmanager
 from pathlib import Path
 
 import mlflow
 import numpy as np
-import pandas as pd
-import psutil
 import pytest
 from mlflow import MlflowClient
 from sklearn.linear_model import LogisticRegression
 
 from automl_imb import ClassifierSpec, SearchError, load
 from automl_imb.tracking import tracker
-from automl_imb.tracking.served import Served
 from automl_imb.tracking.store import OFFLINE
-from tests.support import QUICK, YEAST, blobs, free_port, payments, quick, start
+from tests.support import QUICK, YEAST, blobs, free_port, quick, start
+from tests.tracking.serving import serving
+from tests.tracking.stores import model_folder, runs
 
 
 @pytest.fixture(scope="module")
 def uri(tmp_path_factory):
     return f"sqlite:///{tmp_path_factory.mktemp('store')}/mlflow.db"
-
-
-def runs(uri, where=""):
-    client = MlflowClient(uri)
-    return client.search_runs([client.get_experiment_by_name("automl-imb").experiment_id], where)
-
-
-def model_folder(uri, model):
-    logged = MlflowClient(uri).get_logged_model(model.summary()["mlflow"]["model_uri"].removeprefix("models:/"))
-    return logged.artifact_location.removeprefix("file://")
-
-
-@contextmanager
-def serving(popen, port):
-    """Wait for a server that we started, and end it and its children afterwards."""
-    process, address = psutil.Process(popen.pid), f"http://127.0.0.1:{port}"
-    try:
-        for _ in range(600):
-            try:
-                urllib.request.urlopen(f"{address}/health").close()
-                break
-            except OSError:
-                time.sleep(0.2)
-        yield process, address
-    finally:
-        for each in [*process.children(recursive=True), process]:
-            each.kill()
-
-
-def test_a_served_model_has_flattened_its_trees_before_the_first_request(monkeypatch):
-    model = quick(classifiers=["lightgbm"], outer_cv=None).fit(*payments())
-    served, rows = Served(model), payments(3, seed=1)[0]
-    monkeypatch.setattr("lightgbm.Booster.predict", None)
-    monkeypatch.setattr("lightgbm.Booster.model_to_string", None)
-    assert set(served.predict(rows)["prediction"]) <= {"fraud", "ok"}
-
-
-def test_the_logged_model_serves_labels_and_probabilities(uri):
-    model, rows = quick(tracking=uri).fit(*payments()), payments(30, seed=1)[0]
-    rows.loc[0, ["amount", "channel"]] = None
-    expected, folder = model.predict_frame(rows), model_folder(uri, model)
-    loaded = mlflow.pyfunc.load_model(folder)
-    assert loaded.metadata.get_input_schema().input_names() == list(rows)
-    pd.testing.assert_frame_equal(loaded.predict(rows), expected)
-
-    command = [
-        "models",
-        "serve",
-        "-m",
-        folder,
-        "--env-manager",
-        "local",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port := free_port()),
-    ]
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    with serving(subprocess.Popen([sys.executable, "-m", "mlflow", *command], env=env), port) as (_, address):
-        body = f'{{"dataframe_records": {rows.to_json(orient="records", date_format="iso")}}}'.encode()
-        request = urllib.request.Request(f"{address}/invocations", body, {"Content-Type": "application/json"})
-        pd.testing.assert_frame_equal(pd.DataFrame(json.load(urllib.request.urlopen(request))["predictions"]), expected)
 
 
 def test_runs_appear_while_the_search_goes_on(uri, monkeypatch):
@@ -181,22 +116,24 @@ def test_two_commands_share_a_new_store_with_telemetry_off_and_the_ui_serves_it_
     # MLflow also turns telemetry off under these, which would hide a fault of ours.
     for name in (*OFFLINE, "CI", "PYTEST_CURRENT_TEST"):
         monkeypatch.delenv(name, raising=False)
-    (tmp_path / "watched.py").write_text(
+    # Every Python process that the commands start runs this first.
+    (watch := tmp_path / "watch").mkdir()
+    (watch / "sitecustomize.py").write_text(
         "import sys\n"
         "def refuse(event, details):\n"
         "    if event in ('socket.connect', 'socket.getaddrinfo'):\n"
-        "        print('network', details, file=sys.stderr)\n"
+        "        print('network', details, file=open('seen.txt', 'a'), flush=True)\n"
         "        raise OSError('no network')\n"
+        "    if event == 'import' and details[0] == 'mlflow':\n"
+        "        print('loaded', file=open('seen.txt', 'a'), flush=True)\n"
         "sys.addaudithook(refuse)\n"
-        "from automl_imb.cli import main\n"
-        "main(sys.argv[1:])\n"
-        "from mlflow.telemetry import get_telemetry_client\n"
-        "assert get_telemetry_client() is None\n"
     )
-    arguments = tmp_path / "watched.py", "fit", YEAST, "--target", "target", *QUICK
-    for fit in [start(*arguments, "--out", name, cwd=tmp_path) for name in "ab"]:
+    env = {"PYTHONPATH": os.pathsep.join([str(watch), *filter(None, sys.path)])}
+    arguments = "fit", YEAST, "--target", "target", *QUICK
+    for fit in [start(*arguments, "--out", name, cwd=tmp_path, env=env) for name in "ab"]:
         out, err = fit.communicate()
-        assert (fit.returncode, "network" in err, "failed" in out) == (0, False, False), out + err
+        assert (fit.returncode, "failed" in out) == (0, False), out + err
+    assert set((tmp_path / "seen.txt").read_text().splitlines()) == {"loaded"}
     parents = runs(f"sqlite:///{tmp_path}/automl-runs/mlflow.db", "tags.automl_imb.kind = 'fit'")
     assert [each.info.status for each in parents] == ["FINISHED"] * 2
 
