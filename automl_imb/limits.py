@@ -7,6 +7,7 @@ LIMITS = {
     "columns": 25_000,
     "cells": 1_000_000_000,
     "classes": 100,
+    "bytes in one row of text": 4 << 20,
     "bytes once unpacked": 16_000_000_000,
     "bytes of sheets once unpacked": 2_000_000_000,
 }

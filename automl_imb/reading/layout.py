@@ -1,17 +1,38 @@
-"""Finds the table in a grid of cells: its header, and the rows and columns that are only padding."""
+"""Finds the table in a grid of cells: the titles above it, its header if it has one, and repeats of that header."""
 
+import operator
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from automl_imb.errors import InputError
+from automl_imb.reading.likeness import Likeness, TableSample
 
-SAMPLE = 200
-NUMBER = re.compile(r"\s*[+-]?[\d.,]*\d([eE][+-]?\d+)?\s*")
+Row = Sequence[str]
+
+SAMPLE_ROWS = 200
+# The header is sought among this many of the first well-filled rows.
+HEADER_CANDIDATES = 6
+NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+# Points for a row being names, or being data. A word above figures says most; a new word may be a rare category.
+ALIEN_POINTS = 3
+PLAINLY_NAMES = 3
+# Figures count once however many there are, since years and wavelengths name columns by the dozen.
+FIGURE_POINTS = 2.5
+# Most files have a header, so data must win by more than this.
+HEADER_LEAD = 1
+# Shorter runs of rising numbers occur in rows of data by chance.
+COUNTING_RUN = 4
+RISING_RUN = 8
+# A file that was joined to another brings its byte-order mark along, which also keeps a first quote from counting.
+PADDING = '\ufeff" \t'
+SHOWN_ROWS = 5
+SHOWN_CHARACTERS = 40
 
 
 @dataclass(frozen=True)
@@ -21,66 +42,185 @@ class Header:
     names: list[str]
     first_row: int
 
-    def apply(self, cells: pd.DataFrame) -> pd.DataFrame:
-        """Name the columns, and drop empty rows and repeats of the header."""
-        blank, repeat = np.arange(len(cells)), np.arange(len(cells))
-        for position, name in enumerate(self.names):
-            column = cells.iloc[:, position]
-            blank = blank[_stripped(column.iloc[blank]) == ""] if len(blank) else blank
-            repeat = repeat[_stripped(column.iloc[repeat]) == name] if len(repeat) else repeat
-        named = cells.set_axis([name or f"column {at + 1}" for at, name in enumerate(self.names)], axis=1)
-        return named.drop(index=cells.index[np.union1d(blank, repeat)]) if len(blank) or len(repeat) else named
+    def labels(self, positions: Sequence[int]) -> list[str]:
+        """The names, with one made from its position for each column that has none."""
+        labels = [name or f"column {at + 1}" for at, name in zip(positions, self.names, strict=True)]
+        require_distinct(labels)
+        return labels
+
+    def repeats(self, cells: pd.DataFrame) -> pd.Index:
+        """The rows that repeat the header, as where files were joined."""
+        named = {at: _plain(name) for at, name in enumerate(self.names) if name}
+        names = list(named.values())
+        if not _can_be_repeated(names):
+            return cells.index[:0]
+        for at in named:
+            text = cells.iloc[:, at].astype("str").str.strip(PADDING).str.lower()
+            if any(" " in name for name in names):
+                text = text.str.replace(r"\s+", " ", regex=True)
+            cells = cells.iloc[np.flatnonzero(text.isin(names))]
+            if cells.empty:
+                return cells.index
+        rows = [[_plain(str(cell)) for cell in row] for row in cells.iloc[:, list(named)].to_numpy()]
+        for number, row in zip(cells.index, rows, strict=True):
+            if row != names and sorted(row) == sorted(names):
+                raise InputError(f"Row {number} repeats the header in another order. Give all rows the same order.")
+        return cells.index[[row == names for row in rows]]
 
 
-def usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, float]:
+@dataclass(frozen=True)
+class Verdict:
+    """What one row's cells say about it, beside the rows below."""
+
+    for_names: float
+    for_data: float
+    is_data: bool
+
+
+def require_distinct(names: Sequence[str]) -> None:
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"The header has the column {twice[0]!r} twice. Rename or remove one.")
+
+
+def name_rows(numbers: Sequence[int]) -> str:
+    """Rows by number, for a note."""
+    shown = ", ".join(str(number) for number in numbers[:SHOWN_ROWS])
+    more = f" and {len(numbers) - SHOWN_ROWS:,} more" if len(numbers) > SHOWN_ROWS else ""
+    return f"row{'s' * (len(numbers) > 1)} {shown}{more}"
+
+
+def note_repeats(numbers: Sequence[int], notes: list[str]) -> None:
+    if numbers:
+        notes.append(f"Skipped {name_rows(numbers)}, where the header is repeated.")
+
+
+def usual_width(rows: Sequence[Row]) -> tuple[int, float]:
     """The commonest number of cells in the filled rows, and the share of them that have it."""
-    widths = Counter(len(row) for row in rows if _filled(row))
+    filled = [row for row in rows if any(map(str.strip, row))]
+    widths = Counter(len(row) for row in [row for row in filled if not is_comment(row)] or filled)
     width = max(widths, key=lambda each: (widths[each], each), default=0)
     return width, widths[width] / max(widths.total(), 1)
 
 
-def find_header(rows: Sequence[Sequence[str]]) -> Header:
-    """Skip titles and notes above a table. A table that starts with its data gets numbered columns."""
+def is_comment(row: Row) -> bool:
+    return bool(row) and (row[0].startswith(("# ", "##")) or list(row) == ["#"])
+
+
+def find_header(rows: Sequence[Row], numbers: Sequence[int], notes: list[str]) -> Header:
+    """Find where a table starts, and say what is skipped. ``numbers`` holds each row's number in the file."""
     width = usual_width(rows)[0]
-    fullest = max((_filled(row) for row in rows if len(row) == width), default=0)
-    wide = [at for at, row in enumerate(rows) if len(row) == width and _filled(row) > fullest / 2]
-    if not wide:
+    if not width:
         raise InputError("No table was found in the file: it needs a header row and rows of data.")
-    at = wide[0]
-    if any(_numbers(rows[each]) for each in wide[1:]):
-        # A note such as "Exported;2024;" can look like a header, until a fuller row of words follows it.
-        for later in wide[1:6]:
-            if _filled(rows[later]) > _filled(rows[at]) and not _numbers(rows[later]):
-                at = later
-    names, body = [" ".join(cell.split()) for cell in rows[at]], [rows[each] for each in wide if each > at]
-    if _is_data(names, body):
-        if at and (above := len(rows[at - 1])) != width and above > max(width / 2, 1):
-            raise InputError(f"The header in row {at} has {above} cells, but the rows below it have {width}.")
+    at = _first_full_row(rows, width)
+    below = _sample_below(rows, at, width)
+    verdict = _judge(rows[at], below)
+    if verdict.for_names < PLAINLY_NAMES or verdict.is_data:
+        at, verdict = _look_above(rows, numbers, at, below, verdict)
+    if titles := [each for each in range(at) if _filled(rows[each])]:
+        first = " ".join(" ".join(rows[titles[0]]).split())[:SHOWN_CHARACTERS]
+        notes.append(f"Skipped {name_rows([numbers[each] for each in titles])} above the table, starting {first!r}.")
+    if verdict.is_data:
+        notes.append(f"Row {numbers[at]} holds data and no header, so the columns are named 'column 1' and so on.")
         return Header([""] * width, at)
-    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
-        raise InputError(f"The header has the column {twice[0]!r} twice. Rename or remove one.")
-    return Header(names, at + 1)
+    if verdict.for_data and verdict.for_data >= verdict.for_names - HEADER_LEAD:
+        notes.append(f"Took row {numbers[at]} for the header, though it is like the data. If it is data, add a header.")
+    names = [" ".join(cell.split()) for cell in rows[at][:width]]
+    return Header(names + [""] * (width - len(names)), at + 1)
 
 
-def _is_data(row: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
-    if not _numbers(row) or list(row) == [str(at) for at in range(len(row))]:
+def _first_full_row(rows: Sequence[Row], width: int) -> int:
+    """The position of the first row that is no title, comment or note."""
+    fitting = [at for at, row in enumerate(rows) if len(row) == width and _filled(row)]
+    fitting = [at for at in fitting if not is_comment(rows[at])] or fitting
+    fills = {at: _filled(rows[at]) for at in fitting}
+    fullest = max(fills.values())
+    first, *later = [at for at in fitting if fills[at] > fullest / 2][:HEADER_CANDIDATES]
+    # A note such as "Exported;2024;" looks like a header until a fuller one follows. A header may lack its first name.
+    for at in later:
+        if fills[at] > fills[first] and _filled(rows[first][1:]) < width - 1:
+            below = _sample_below(rows, at, width)
+            verdict = _judge(rows[at], below)
+            if verdict.for_names >= PLAINLY_NAMES and not verdict.for_data:
+                first = at
+            elif verdict.is_data:
+                break
+    return first
+
+
+def _look_above(
+    rows: Sequence[Row], numbers: Sequence[int], at: int, below: TableSample, verdict: Verdict
+) -> tuple[int, Verdict]:
+    """Where the table starts, given that its first full row may be data: thinner rows above it may belong to it."""
+    for above in reversed(range(at)):
+        row = rows[above]
+        if not _filled(row):
+            continue
+        is_whole = len(row) == below.width or _differs_by_empty_cells(row, rows[at:], below.width)
+        found = _judge(row, below)
+        if is_whole and found.is_data and len(row) == below.width:
+            at, verdict = above, found
+            continue
+        if is_whole and verdict.is_data and (_filled(row[1:]) or below.width == 1):
+            return above, found
+        is_long = len(row) > max(below.width / 2, 1) and (verdict.is_data or above == at - 1)
+        if not is_whole and not is_comment(row) and (is_long or (found.is_data and verdict.is_data)):
+            raise InputError(
+                f"Row {numbers[above]} has {len(row)} cells, but the rows below it have {below.width}. "
+                "Give it as many, or remove it if it is a note."
+            )
+        break
+    return at, verdict
+
+
+def _differs_by_empty_cells(row: Row, body: Sequence[Row], width: int) -> bool:
+    """Whether only the row, or only the body, ends its lines with separators."""
+    if len(row) > width:
+        return not _filled(row[width:])
+    return len(row) > 1 and not any(_filled(each[len(row) :]) for each in body)
+
+
+def _sample_below(rows: Sequence[Row], at: int, width: int) -> TableSample:
+    names = [_plain(cell) for cell in rows[at]]
+    # Repeats of a header would make it look like data.
+    others = (row for row in rows[at + 1 :] if any(map(operator.ne, map(_plain, row), names)))
+    return TableSample(others if _can_be_repeated(names) else rows[at + 1 :], width)
+
+
+def _judge(row: Row, below: TableSample) -> Verdict:
+    found = below.compare(row)
+    for_names: float = ALIEN_POINTS * found[Likeness.ALIEN] + found[Likeness.NEW_CATEGORY]
+    for_data: float = found[Likeness.SEEN]
+    if found[Likeness.FIGURE] or found[Likeness.NEW_FIGURE]:
+        if _numbers_are_names(row, below, has_strange_words=for_names > 0):
+            return Verdict(for_names, for_data + FIGURE_POINTS, is_data=False)
+        for_data += FIGURE_POINTS
+    all_alike = for_data > 0 and not for_names and not found[Likeness.UNKNOWN]
+    return Verdict(for_names, for_data, all_alike or for_data > for_names + HEADER_LEAD)
+
+
+def _numbers_are_names(row: Row, below: TableSample, *, has_strange_words: bool) -> bool:
+    """Whether the row's numbers count its columns, as pandas does, or rise across them, as years do."""
+    cells = {at: cell.strip() for at, cell in enumerate(row) if NUMBER.fullmatch(cell.strip())}
+    values = [float(cell) for cell in cells.values()]
+    if len(values) < 2 or any(left >= right for left, right in pairwise(values)):
         return False
-    columns = ([each[at].strip() for each in body] for at in range(len(row)))
-    return all(_could_be_in(column, cell) for cell, column in zip(row, columns, strict=True))
+    counts = all(cell.isdecimal() for cell in cells.values()) and values[-1] - values[0] == len(values) - 1
+    if counts and len(values) >= COUNTING_RUN:
+        return True
+    are_new = not any(cell in below.columns[at] for at, cell in cells.items() if at in below.columns)
+    if counts and are_new:
+        return has_strange_words or values[0] == 0
+    return has_strange_words and len(values) >= RISING_RUN
 
 
-def _could_be_in(column: Sequence[str], cell: str) -> bool:
-    varied_words = len(set(column)) > len(column) / 4 > 2 and not _numbers(column)
-    return bool(NUMBER.fullmatch(cell)) or cell in column or varied_words
+def _filled(row: Row) -> int:
+    return sum(map(bool, map(str.strip, row)))
 
 
-def _filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+def _can_be_repeated(names: Row) -> bool:
+    """Whether a row of these cells is surely a header. One word can as well be a value, and so can any numbers."""
+    return _filled(names) > 1 and not all(NUMBER.fullmatch(name) for name in names if name)
 
 
-def _numbers(row: Sequence[str]) -> bool:
-    return any(NUMBER.fullmatch(cell) for cell in row)
-
-
-def _stripped(cells: pd.Series) -> pd.Series:
-    return cells.astype("str").fillna("").str.strip()
+def _plain(cell: str) -> str:
+    return " ".join(cell.strip(PADDING).lower().split())

@@ -1,30 +1,28 @@
 """A file as people really save it gives the clean file's rows."""
 
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import zipfile
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from automl_imb import InputError, limits, read_table
-from automl_imb.reading import delimited, files
+from automl_imb.reading import text
 from automl_imb.reading.writing import write_csv
 from automl_imb.schema.dataset import prepare
 from automl_imb.schema.labels import typed_labels
+from tests.reading.support import written
 from tests.support import payments
 
 FRAME = pd.concat(payments(120), axis=1)
 CLEAN = FRAME.to_csv(index=False)
 GERMAN = FRAME.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y")
-
-
-def written(content, name="data.csv"):
-    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return name
 
 
 def dataset(path, **options):
@@ -98,23 +96,8 @@ def test_a_named_encoding_is_used():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "cp1252"])
 def test_a_file_longer_than_its_head_is_read_whole(encoding, monkeypatch):
-    monkeypatch.setattr(files, "HEAD_BYTES", 3000)
+    monkeypatch.setattr(text, "HEAD_BYTES", 3000)
     assert_clean(written(("\ufeff" * (encoding == "utf-16-be") + CLEAN).encode(encoding)))
-
-
-def test_rows_keep_their_numbers_across_blocks_and_chunks(monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 100)
-    lines = ["row,y", *(f"{number},a" if number % 7 else "" if number % 2 else "# note" for number in range(2, 500))]
-    chunks = list(files.read_chunks(written("\n".join(lines).encode())))
-    frame = pd.concat(chunks)
-    assert len(chunks) > 3
-    assert frame["row"].astype(int).tolist() == list(frame.index) == [each for each in range(2, 500) if each % 7]
-
-
-def test_a_row_past_the_limit_is_named(monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 100)
-    with pytest.raises(InputError, match="A row has over 100 bytes"):
-        read_table(written(("x,y\n" + "1,a\n" * 50 + "2," + "b" * 300 + "\n3,c\n").encode()))
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -122,11 +105,11 @@ def test_any_cells_survive_any_dialect(seed):
     rng = np.random.default_rng(seed)
     alphabet = list("ab é,;\t|\"'\n")
     rows = [[f"x{''.join(rng.choice(alphabet, rng.integers(4)))}y" for _ in range(3)] + [str(n)] for n in range(30)]
-    text = io.StringIO()
-    csv.writer(text, delimiter=rng.choice(list(",;\t|")), lineterminator=rng.choice(["\n", "\r\n"])).writerows(
+    stream = io.StringIO()
+    csv.writer(stream, delimiter=rng.choice(list(",;\t|")), lineterminator=rng.choice(["\n", "\r\n"])).writerows(
         [list("abcn"), *rows]
     )
-    frame = read_table(written(text.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))))
+    frame = read_table(written(stream.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))))
     assert list(frame.columns) == list("abcn")
     assert frame.to_numpy().tolist() == rows
 
@@ -155,24 +138,45 @@ ARFF = r"""% A comment
 """
 
 
-def test_keel_and_arff():
-    keel = read_table(written(KEEL, "glass.dat"))
-    assert list(keel.columns) == ["RI", "Kind", "Class"]
-    assert keel.astype(object).fillna("-").to_numpy().tolist() == [
-        ["1.51", "A", "negative"],
-        ["-", "B", "positive"],
-        ["1.55", "-", "negative"],
-    ]
-    arff = read_table(written(ARFF, "a.arff"))
-    assert arff.to_numpy().tolist() == [["1", "a, b", "2020-01-02", "it's so"], ["0", "?", "2021-03-04", "no"]]
-    assert arff.dtypes["class"] == "category"
+def zipped(**members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
 
 
-@pytest.mark.parametrize("text", [KEEL, ARFF, GERMAN[:600]])
-def test_damaged_text_is_read_or_refused_and_never_crashes(text):
+def as_workbook():
+    content = io.BytesIO()
+    FRAME.to_excel(content, index=False)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data"])
+@pytest.mark.parametrize(
+    "make",
+    [
+        as_workbook,
+        FRAME.to_parquet,
+        lambda: zipped(rows=CLEAN),
+        *(partial(module.compress, CLEAN.encode()) for module in (gzip, bz2, lzma)),
+    ],
+    ids=["xlsx", "parquet", "zip", "gzip", "bz2", "xz"],
+)
+def test_the_content_and_not_the_name_tells_the_format(make, name):
+    assert_clean(written(make(), name))
+
+
+def test_a_header_that_starts_like_a_signature_is_text():
+    for first in ("PAR1", "PK", "BZh"):
+        assert list(read_table(written(f"{first},y\n1,a\n")).columns) == [first, "y"]
+
+
+@pytest.mark.parametrize("whole", [KEEL, ARFF, GERMAN[:600]])
+def test_damaged_text_is_read_or_refused_and_never_crashes(whole):
     rng, refused = np.random.default_rng(0), 0
     for _ in range(150):
-        content = bytearray(text.encode())
+        content = bytearray(whole.encode())
         for at in rng.integers(len(content) - 20, size=3):
             content[at : at + rng.integers(6)] = bytes(
                 rng.choice(list(b"{}'\",;\n@%\\ 9\xe9"), rng.integers(3)).tolist()
@@ -196,6 +200,10 @@ def test_damaged_text_is_read_or_refused_and_never_crashes(text):
         (gzip.compress(CLEAN.encode())[:-40], "a.csv.gz", "cannot be read"),
         ("a,b\n1,2\n", "a.parquet", "cannot be read"),
         ("a,b\n1,2\n", "a.xlsx", "cannot be read"),
+        (zipped(one=CLEAN, two=CLEAN), "a.csv", "zip archive of 2 files: 'one', 'two'"),
+        (gzip.compress(FRAME.to_parquet()), "a.csv.gz", "Unpack it first"),
+        (FRAME.to_parquet()[:-9], "a.csv", "cannot be read as Parquet"),
+        ('{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "a.csv", "holds JSON"),
         (KEEL + "1.5, A\n", "a.dat", "Line 11 has 2 values"),
     ],
     ids=lambda content: "",
@@ -208,7 +216,7 @@ def test_a_bad_file_names_its_fault(content, name, message):
 def test_input_past_a_limit_is_refused_from_its_start(monkeypatch):
     with pytest.raises(InputError, match="30,000 columns; the limit is 25,000"):
         read_table(written((",".join(map(str, range(30_000))) + "\n") * 2))
-    monkeypatch.setattr(files, "HEAD_BYTES", 1 << 20)
+    monkeypatch.setattr(text, "HEAD_BYTES", 1 << 20)
     with pytest.raises(InputError, match=r"Judging by its start.*the limit is"):
         read_table(written(gzip.compress(b"1,2\n" * (1 << 20)) * 5000, "bomb.csv.gz"))
     monkeypatch.setitem(limits.LIMITS, "bytes of sheets once unpacked", 10_000)
@@ -219,6 +227,14 @@ def test_input_past_a_limit_is_refused_from_its_start(monkeypatch):
 
 
 def test_cells_that_we_write_stay_text_in_a_spreadsheet():
-    text = io.StringIO()
-    write_csv(pd.DataFrame({"=name": ["=1+1", "@x", " +A1", "-1.5", "-", "plain"], "n": -np.arange(1, 7)}), text)
-    assert text.getvalue().splitlines() == ["'=name,n", "'=1+1,-1", "'@x,-2", "' +A1,-3", "-1.5,-4", "-,-5", "plain,-6"]
+    stream = io.StringIO()
+    write_csv(pd.DataFrame({"=name": ["=1+1", "@x", " +A1", "-1.5", "-", "plain"], "n": -np.arange(1, 7)}), stream)
+    assert stream.getvalue().splitlines() == [
+        "'=name,n",
+        "'=1+1,-1",
+        "'@x,-2",
+        "' +A1,-3",
+        "-1.5,-4",
+        "-,-5",
+        "plain,-6",
+    ]
