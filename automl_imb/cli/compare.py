@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from automl_imb.cli.outputs import default_folder
-from automl_imb.comparison.output import findings, score_table
+from automl_imb.comparison.output import check_folder, findings, score_table
 from automl_imb.comparison.run import compare
 from automl_imb.errors import SearchError
 from automl_imb.report.terminal import printable
@@ -12,6 +12,7 @@ from automl_imb.report.terminal import printable
 
 def run(args: Namespace) -> None:
     folder = Path(args.out) if args.out else default_folder("compare", [], vars(args) | {"n_jobs": None})
+    check_folder(folder, map(Path, args.data))
     comparison = compare(
         args.data,
         args.method,

@@ -6,8 +6,13 @@ from pathlib import Path
 from automl_imb.estimator import AutoImbClassifier, load
 
 
+def model_file(path: str) -> Path:
+    """The file that MODEL means, which may name a run's folder."""
+    return Path(path, "model.zip") if Path(path).is_dir() else Path(path)
+
+
 def load_model(path: str) -> AutoImbClassifier:
-    return load(Path(path, "model.zip") if Path(path).is_dir() else path)
+    return load(model_file(path))
 
 
 def open_model(args: Namespace) -> AutoImbClassifier:

@@ -2,29 +2,49 @@
 
 import sys
 from argparse import Namespace
-from contextlib import ExitStack
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
-from automl_imb.atomic import replacing
-from automl_imb.cli.inputs import open_model
-from automl_imb.errors import InputError
+from automl_imb.cli.inputs import model_file, open_model
+from automl_imb.cli.outputs import check_output_file
+from automl_imb.estimator import AutoImbClassifier
 from automl_imb.reading.files import read_chunks
-from automl_imb.reading.writing import write_csv
+from automl_imb.reading.writing import save_chunks, write_csv_chunks
+from automl_imb.report.terminal import printable
 from automl_imb.schema.schema import find_column
+
+# Marks an id column whose name one of the answer's columns has too.
+INPUT_PREFIX = "input_"
 
 
 def run(args: Namespace) -> None:
     model = open_model(args)
-    with ExitStack() as stack:
-        stream = sys.stdout
-        if args.out:
-            if Path(args.out).resolve() in (Path(args.data).resolve(), Path(args.model).resolve()):
-                raise InputError(f"--out would overwrite {args.out}, which is an input. Name another file.")
-            if not Path(args.out).resolve().parent.is_dir() or Path(args.out).is_dir():
-                raise InputError(f"--out must name a file in a folder that exists, not {args.out}.")
-            stream = stack.enter_context(stack.enter_context(replacing(args.out)).open("w", encoding="utf-8"))
-        for number, chunk in enumerate(read_chunks(args.data, encoding=args.encoding, sheet=args.sheet)):
-            ids = chunk[[find_column(name, chunk) for name in args.id]]
-            write_csv(pd.concat([ids, model.predict_frame(chunk)], axis=1), stream, header=number == 0)
+    notes: list[str] = []
+    answers = _answers(model, args, notes)
+    if args.out:
+        check_output_file(Path(args.out), model_file(args.model), Path(args.data))
+        save_chunks(answers, Path(args.out))
+    else:
+        write_csv_chunks(answers, sys.stdout)
+    for note in dict.fromkeys(notes):
+        print(printable(note), file=sys.stderr)
+
+
+def _answers(model: AutoImbClassifier, args: Namespace, notes: list[str]) -> Iterator[pd.DataFrame]:
+    """Yield the ids and the answer of each row, in order."""
+    for chunk in read_chunks(args.data, encoding=args.encoding, sheet=args.sheet, notes=notes):
+        ids = chunk[list(dict.fromkeys(find_column(name, chunk) for name in args.id))]
+        answers = model.predict_frame(chunk)
+        yield pd.concat([_named_apart(ids, answers.columns, notes), answers], axis=1)
+
+
+def _named_apart(ids: pd.DataFrame, taken: pd.Index, notes: list[str]) -> pd.DataFrame:
+    for name in ids.columns.intersection(taken):
+        free = INPUT_PREFIX + name
+        while free in ids.columns:
+            free = INPUT_PREFIX + free
+        ids = ids.rename(columns={name: free})
+        notes.append(f"The id column {name!r} is written as {free!r}, since the answers have a column of that name.")
+    return ids

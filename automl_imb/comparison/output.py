@@ -1,6 +1,7 @@
 """A comparison as sentences, tables, a diagram and a page."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,13 @@ from matplotlib.figure import Figure
 
 from automl_imb.atomic import write_text
 from automl_imb.comparison.results import Comparison
+from automl_imb.reading.overwriting import refuse_foreign_files, refuse_inputs
 from automl_imb.reading.writing import save_csv
 from automl_imb.report.page import render
 from automl_imb.report.plots import COLOUR, GREY, as_image, as_svg
 
 FILES = ("report.html", "table.csv", "table.md", "table.tex", "pairs.csv", "scores.csv", "ranks.svg")
+SCORES_HEADER = b"data,method,fold,cause,"
 
 
 def score_table(comparison: Comparison) -> pd.DataFrame:
@@ -75,7 +78,18 @@ def critical_difference_diagram(ranks: pd.Series, difference: float) -> Figure:
     return figure
 
 
+def check_folder(folder: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a folder where `FILES` would replace anything but those of an earlier comparison."""
+    refuse_inputs([folder / name for name in FILES], inputs)
+    is_comparison = False
+    if (scores := folder / "scores.csv").is_file():  # It is written first, so it marks even an unfinished one.
+        with scores.open("rb") as file:
+            is_comparison = file.read(len(SCORES_HEADER)) == SCORES_HEADER
+    refuse_foreign_files(folder, [name for name in FILES if not is_comparison or (folder / name).is_symlink()])
+
+
 def write_comparison(comparison: Comparison, folder: Path) -> None:
+    check_folder(folder)
     table, diagram = score_table(comparison), None
     save_csv(comparison.scores, folder / "scores.csv")
     save_csv(table.reset_index(names="data", allow_duplicates=True), folder / "table.csv")
