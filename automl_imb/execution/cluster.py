@@ -2,7 +2,9 @@
 
 import math
 import queue
+import time
 import uuid
+import warnings
 from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
@@ -14,6 +16,11 @@ import distributed
 from automl_imb.errors import InputError, describe, listing
 from automl_imb.execution.base import CRASHED, Failure, Job
 from automl_imb.execution.local import DEPTH, LocalWorkers
+
+# While no task ends, the scheduler is asked this often which workers it has.
+ROLL_CALL_SECONDS = 2.0
+# How long a cluster with no workers is given to replace them. After that the search makes do with what it has.
+PATIENCE_SECONDS = 300.0
 
 
 class Cluster:
@@ -31,6 +38,8 @@ class Cluster:
             ) from error
         self._futures: dict[Any, Any] = {}
         self._done: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._called_at = time.monotonic()
+        self._staffed_at = self._called_at
         self.slots, self._answered = sum(self._threads.values()), False
         if not found or (lacking := [address for address, spec in found.items() if spec is None]):
             if self._own:
@@ -42,7 +51,11 @@ class Cluster:
             )
 
     def start(self, job: Job) -> None:
-        (self._job,) = self._client.scatter([cloudpickle.dumps(job)], broadcast=True, hash=False)
+        # Scattered data is gone with the last worker that holds it, and Dask drops spare copies. The scheduler keeps
+        # a task's arguments for as long as its result is wanted, and runs it again if that is lost.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            self._job = self._client.submit(bytes, cloudpickle.dumps(job), pure=False)
 
     def has_room(self) -> bool:
         return len(self._futures) < DEPTH * self.slots
@@ -61,20 +74,43 @@ class Cluster:
             while future := self._done.get(timeout=0 if ended else max(timeout, 0)):
                 if future in self._futures:
                     try:
-                        result = future.result()
+                        result = future.result(timeout=PATIENCE_SECONDS)  # Its worker may have died since.
                     except Exception as error:
                         result = Failure(f"the cluster lost it: {describe(error)}", CRASHED)
                     ended.append((self._futures.pop(future), result))
                     self._answered = True
+        if ended:
+            self._staffed_at = time.monotonic()
+        elif self._is_deserted():
+            failure = Failure(f"the cluster has had no workers for {PATIENCE_SECONDS:.0f} s", CRASHED)
+            ended = [(task, failure) for task in self._futures.values()]
+            self._cancel()
         return ended
+
+    def _is_deserted(self) -> bool:
+        """Whether the wait for a worker has run out. Asking also learns of those that have left or joined."""
+        now = time.monotonic()
+        if now > self._called_at + ROLL_CALL_SECONDS:
+            self._called_at = now
+            with suppress(OSError, RuntimeError):  # A scheduler that is gone has no workers.
+                if threads := self._client.nthreads():
+                    self._threads = threads
+                    self._staffed_at = now
+        return self._called_at > self._staffed_at + PATIENCE_SECONDS
+
+    def _cancel(self) -> None:
+        futures = list(self._futures)
+        self._futures.clear()
+        with suppress(OSError, RuntimeError):  # A scheduler that is gone runs nothing.
+            self._client.cancel(futures)
 
     def working(self) -> bool:
         return self._answered
 
     def abandon(self) -> None:
-        self._client.cancel(list(self._futures))
-        self._futures.clear()
-        self._client.run(_release, self._run, on_error="ignore")
+        self._cancel()
+        with suppress(OSError, RuntimeError):
+            self._client.run(_release, self._run, on_error="ignore")
         self._run = uuid.uuid4().hex
 
     def close(self) -> None:

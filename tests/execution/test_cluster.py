@@ -5,7 +5,9 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,27 +18,49 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from automl_imb import ClassifierSpec, Float, InputError, SearchError
+from automl_imb.execution.cluster import Cluster
 from tests.support import blobs, free_port, install_plugin, quick
 
 SETTINGS = {"classifiers": ["logistic", "rbf_svm"], "samplers": ["none", "range"], "max_trials": 6, "outer_cv": 4}
 
 
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    address = f"tcp://127.0.0.1:{(port := free_port())}"
-    shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    commands = [["scheduler", "--port", str(port), *shared]]
-    commands += [["worker", address, "--nthreads", "1", "--no-nanny", "--name", name, *shared] for name in ("w1", "w2")]
-    options = {"cwd": tmp_path_factory.mktemp("dask"), "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    processes = [subprocess.Popen([sys.executable, "-m", "dask", *each], **options) for each in commands]
-    try:
-        with Client(address, timeout=90, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=90)
-            yield client
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+@pytest.fixture
+def dask(tmp_path):
+    """Starts a process of Dask's, and ends them all afterwards."""
+    processes = []
+
+    def start(*arguments):
+        loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        options = {"cwd": tmp_path / "dask", "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        processes.append(subprocess.Popen([sys.executable, "-m", "dask", *arguments, *loopback], **options))
+        return processes[-1]
+
+    (tmp_path / "dask").mkdir()
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def empty(dask):
+    """The client of a scheduler with no workers yet."""
+    dask("scheduler", "--port", str(port := free_port()))
+    with Client(f"tcp://127.0.0.1:{port}", timeout=90, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def hire(dask, empty):
+    return lambda name: dask("worker", empty.scheduler.address, "--nthreads", "1", "--no-nanny", "--name", name)
+
+
+@pytest.fixture
+def client(empty, hire):
+    hire("w1")
+    hire("w2")
+    empty.wait_for_workers(2, timeout=90)
+    return empty
 
 
 def test_a_cluster_is_as_good_as_local_workers_whatever_goes_wrong(client, tmp_path, monkeypatch):
@@ -79,6 +103,40 @@ def test_a_cluster_is_as_good_as_local_workers_whatever_goes_wrong(client, tmp_p
     remote = quick(classifiers=specs, max_trials=5, executor=client).fit(X, y)
     assert len(client.nthreads()) == 1
     pd.testing.assert_frame_equal(remote.estimate_, quick(classifiers=specs, max_trials=5).fit(X, y).estimate_)
+
+
+@pytest.mark.filterwarnings("error:Sending large graph")
+def test_the_data_outlives_every_worker_that_held_it(empty, hire, monkeypatch):
+    numbers = np.arange(2_000_000)
+
+    class LookUp:
+        def needs(self, task):
+            return None
+
+        def prepare(self, task):
+            pass
+
+        def __call__(self, task):
+            return numbers[task.split]
+
+    def answer(split):
+        cluster.submit(SimpleNamespace(split=split), 60)
+        while not (ended := cluster.collect(0.2)):
+            pass
+        return ended[0][1]
+
+    first = hire("first")
+    empty.wait_for_workers(1, timeout=90)
+    with closing(Cluster(empty, "automl_imb.execution.worker")) as cluster:
+        cluster.start(LookUp())
+        assert answer(5) == 5
+        first.kill()
+        second = hire("second")
+        assert answer(1_999_999) == 1_999_999
+
+        second.kill()
+        monkeypatch.setattr("automl_imb.execution.cluster.PATIENCE_SECONDS", 0.5)
+        assert "has had no workers" in answer(7).cause
 
 
 def test_something_that_is_no_cluster_is_refused():
