@@ -64,9 +64,18 @@ def __getattr__(name: str) -> Any:
             "estimator",
             "comparison.run",
         ):
-            if hasattr(module := import_module(f"{__name__}.{home}"), name):
+            if hasattr(module := _imported(home), name):
                 return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def _imported(home: str) -> Any:
+    from automl_imb.execution.address_space import check_room_to_import, naming_the_limit
+
+    if home != "errors":
+        check_room_to_import()
+    with naming_the_limit():
+        return import_module(f"{__name__}.{home}")
 
 
 def __dir__() -> list[str]:

@@ -17,6 +17,7 @@ from automl_imb.errors import ModelFileError, describe
 from automl_imb.estimator import AutoImbClassifier, load
 from automl_imb.evaluation.cache import BoundedCache
 from automl_imb.evaluation.evaluator import build
+from automl_imb.execution.ambient import library_defaults, quiet_optuna
 from automl_imb.search import baseline
 
 SUMMARY = DataSummary((90, 30), 4)
@@ -45,7 +46,7 @@ def run_checks(spec: Spec) -> Iterator[tuple[str, str | None]]:
         }
     for name, check in checks.items():
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"), quiet_optuna, library_defaults():
                 problem = check(spec)
         except Exception as error:
             problem = f"It raised {describe(error)}."
@@ -150,7 +151,6 @@ def _searched(spec: Spec) -> str | None:
 
 def _tunes(spec: Spec) -> str | None:
     space, runs = {name: each.distribution() for name, each in TUNED.items()}, []
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
     for _ in range(2):
         sampler = spec.create({}, seed=0, space=space)
         if not isinstance(sampler, optuna.samplers.BaseSampler):

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -13,7 +14,7 @@ from automl_imb.errors import AutoImbError
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
         args = parse(make_parser(), sys.argv[1:] if arguments is None else arguments)
-        status = import_module(f"{__name__}.{args.command}").run(args)
+        status = _run(args)
         sys.stdout.flush()
         return status or 0
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
@@ -28,3 +29,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("automl-imb: Interrupted.", file=sys.stderr)
         return 130
     return 0
+
+
+def _run(args: Namespace) -> int | None:
+    from automl_imb.execution import address_space  # `--help` need not wait for it.
+
+    address_space.reserve_little()
+    address_space.check_room_to_import()
+    with address_space.naming_the_limit():
+        command = import_module(f"{__name__}.{args.command}")
+    if not getattr(args, "no_tracking", True):
+        address_space.check_room_to_track()
+    with address_space.within_process_limits():
+        return command.run(args)

@@ -15,14 +15,16 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
-import psutil
 
 from automl_imb.execution.base import CRASHED, STOPPED, Failure, Job
+from automl_imb.execution.memory import available_bytes
 from automl_imb.execution.process import Ended, Process, acquire
 
 CHECK_SECONDS = 0.05
 WARM_UP_SECONDS = 120
 SHARED_BYTES = 1 << 20
+# The part of the free memory that the workers may take. The rest is for the driver, and for growth between checks.
+WORKERS_SHARE = 0.8
 # With a second task waiting, a worker goes on while the driver deals with the first one's result.
 DEPTH = 2
 # Quick tasks queue up to this much work, so that a worker and the driver each run for a while without a switch.
@@ -77,7 +79,8 @@ class LocalWorkers:
         pickled = cloudpickle.dumps(job, protocol=5, buffer_callback=in_message)
         shared.flush()
         self._job = (sys.path, str(Path.cwd()), dict(os.environ), pickled, file, spans)
-        self._memory, self._needs = 0.8 * psutil.virtual_memory().available, job.needs
+        self._memory = WORKERS_SHARE * available_bytes(self.slots)
+        self._needs = job.needs
         for slot in self._workers:
             slot.process.take(self._job)
 

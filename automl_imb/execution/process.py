@@ -87,7 +87,7 @@ class Process:
             started.put(error)
             return
         started.put((process, tasks))
-        with suppress(EOFError, OSError, pickle.UnpicklingError), results:
+        with suppress(EOFError, OSError, MemoryError, pickle.UnpicklingError), results:
             while True:
                 message = pickle.load(results)
                 self.inbox.put((self, message))

@@ -8,11 +8,12 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-import optuna
 from threadpoolctl import threadpool_limits
 
 from automl_imb.errors import InputError, unknown
 from automl_imb.evaluation import evaluator
+from automl_imb.execution.address_space import within_process_limits
+from automl_imb.execution.ambient import library_defaults, one_blas_thread, quiet_optuna
 from automl_imb.execution.base import Executor
 from automl_imb.execution.local import LocalWorkers
 from automl_imb.finishing.decision import decide, odds_for
@@ -34,6 +35,7 @@ from automl_imb.search.nested import NestedSearch
 from automl_imb.search.problem import Problem
 
 
+@within_process_limits()
 def fit_model(
     settings: Settings,
     X: Any,
@@ -126,10 +128,5 @@ def _amounts(objective: Objective, data: Dataset, X: Any, settings: Settings) ->
 @contextmanager
 def _quiet_driver() -> Iterator[None]:
     """No line from Optuna for each study, and one thread: the cores are the workers', and sums then repeat exactly."""
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        optuna.logging.set_verbosity(verbosity)
+    with quiet_optuna, one_blas_thread, threadpool_limits(1), library_defaults():
+        yield

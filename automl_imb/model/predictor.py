@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from automl_imb.encoding.encoder import Encoder
 from automl_imb.encoding.views import View
 from automl_imb.evaluation.fold_model import FoldModel, corrected
+from automl_imb.execution.address_space import within_process_limits
+from automl_imb.execution.ambient import library_defaults, one_blas_thread, thread_pools
+from automl_imb.execution.memory import process_limits
 from automl_imb.finishing.calibration import Calibration
 from automl_imb.finishing.ensemble import blend
 from automl_imb.schema.table import Table
@@ -43,15 +45,27 @@ class Predictor:
         self._calibration = Calibration.stacked([member.calibration for member in members])
 
     def __call__(self, table: Table) -> np.ndarray:
+        # Held for a small batch too: scikit-learn's neighbours set this limit, and leave it set if two overlap.
+        with one_blas_thread:
+            if not process_limits():
+                return self._in_blocks(table, parallel=True)
+            # Each further thread would need a BLAS buffer, for which there may be no room.
+            with within_process_limits(), thread_pools("openmp").limit(limits=1):
+                return self._in_blocks(table, parallel=False)
+
+    def _in_blocks(self, table: Table, parallel: bool) -> np.ndarray:
         width = table.numbers.shape[1] + table.codes.shape[1] + self._offsets.size
         step = min(BLOCK_ROWS, max(BLOCK_CELLS // width, 1))
         if len(table) <= step:
             return self._predict(table)
         blocks = (table[start : start + step] for start in range(0, len(table), step))
+        if not parallel:
+            return np.concatenate([self._predict(block) for block in blocks])
         # The models' compiled code lets other threads run, so blocks go to all the cores.
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(cpu_count()) as threads:
+        with ThreadPoolExecutor(cpu_count()) as threads:
             return np.concatenate(list(threads.map(self._predict, blocks)))
 
+    @library_defaults()
     def _predict(self, table: Table) -> np.ndarray:
         # With a column's cells side by side, NumPy and the trees work through them far faster.
         table = Table(np.asfortranarray(table.numbers), table.codes, table.counts)
