@@ -58,16 +58,20 @@ class Task:
     """Fit a candidate on a split. With ``keep``, the fitted steps come back too.
 
     With ``permute``, what comes back as the scores is each column's importance on the held rows.
+
+    With ``rows``, those are scored instead of the held rows, by the pickled ``model`` if there is one.
     """
 
     candidate: Candidate
     split: int
     keep: bool = False
     permute: bool = False
+    rows: np.ndarray | None = None
+    model: bytes | None = None
 
     @property
     def key(self) -> tuple[str, int]:
-        return self.candidate.key + " permuted" * self.permute, self.split
+        return self.candidate.key + " permuted" * self.permute + " on more rows" * (self.rows is not None), self.split
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,8 @@ class Fit:
         The classes that the classifier's own rule gives the held rows, if the run asks for them.
     model
         The pickled `FoldModel`.
+    seconds_a_row
+        How long the classifier took to score a held row, if that was measured.
     """
 
     scores: np.ndarray
@@ -92,3 +98,4 @@ class Fit:
     after: tuple[int, ...]
     native: np.ndarray | None = None
     model: bytes | None = None
+    seconds_a_row: float | None = None

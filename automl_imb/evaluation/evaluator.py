@@ -2,7 +2,6 @@
 
 import random
 import time
-import zlib
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,10 +21,14 @@ from automl_imb.evaluation.candidate import Candidate, Fit, Task
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.evaluation.importance import permutation_importance
 from automl_imb.evaluation.steps import ClassWeighted, WholeCategories, class_weights
+from automl_imb.evaluation.training_rows import split_seed, training_rows
 from automl_imb.folds.plan import Plan
 from automl_imb.schema.dataset import Dataset
 
 CACHE_BYTES = 600 << 20
+# Further rows are scored in blocks, which bounds the memory that their features take.
+BLOCK_ROWS = 20_480
+BLOCK_CELLS = 4_000_000
 RESERVED = ("view", "balance")
 
 
@@ -100,21 +103,36 @@ class Evaluator:
         np.random.seed(self._seed(task.split))  # noqa: NPY002
         random.seed(self._seed(task.split))
         with config_context(assume_finite=True):
+            if task.rows is not None:
+                return self._score_more(task, task.rows)
             model, rows, before = self._fit(task.candidate, task.split)
+            fitted = time.perf_counter()
             if task.permute:
                 held = self.splits[task.split].held
                 scores = permutation_importance(model, self.table[held], self.y[held], self.columns, self.seed)
             else:
                 scores = model.scores(rows.held.copy())
-            native = None
-            if self.native and len(rows.held):
-                native = np.asarray(model.classifier.predict(rows.held.copy())).astype(np.int32).ravel()
+            native = _own_classes(model, rows.held) if self.native and len(rows.held) else None
+            seconds_a_row = (time.perf_counter() - fitted) / len(rows.held) if len(rows.held) else None
         kept = (
             cloudpickle.dumps(model if task.split == self.whole else replace(model, sampler=None))
             if task.keep
             else None
         )
-        return Fit(scores, time.perf_counter() - start, before, rows.summary.class_counts, native, kept)
+        return Fit(scores, time.perf_counter() - start, before, rows.summary.class_counts, native, kept, seconds_a_row)
+
+    def _score_more(self, task: Task, rows: np.ndarray) -> Fit:
+        start = time.perf_counter()
+        model = cloudpickle.loads(task.model) if task.model else self._fit(task.candidate, task.split)[0]
+        step = min(BLOCK_ROWS, max(BLOCK_CELLS // (self.table.numbers.shape[1] + self.table.codes.shape[1] + 1), 1))
+        scores, native = [], []
+        for block in np.array_split(rows, -(-len(rows) // step)):
+            features = model.features(model.view.transform(model.encoder.transform(self.table[block])))
+            if self.native and task.split != self.whole:
+                native.append(_own_classes(model, features))
+            scores.append(model.scores(features))
+        seconds = time.perf_counter() - start
+        return Fit(np.concatenate(scores), seconds, (), (), np.concatenate(native) if native else None)
 
     def _fit(self, candidate: Candidate, split: int) -> tuple[FoldModel, Rows, tuple[int, ...]]:
         selector_spec, sampler_spec, spec = (self._specs[each] for each in candidate.recipe.components())
@@ -158,7 +176,7 @@ class Evaluator:
 
     def _encode(self, split: int, most: int | None) -> tuple[Encoder, Rows]:
         train, encoder = self.splits[split].train, Encoder(self._seed(split))
-        train = train[thin(self.y[train], most or len(train), self._seed(split))]
+        train = training_rows(train, self.y, most, self._seed(split))
         X, held = encoder.fit_transform(self.table[train], self.y[train]), self.splits[split].held
         weights = None if self.weights is None else self.weights[train] / self.weights[train].mean()
         return encoder, Rows(X, self.y[train], weights, encoder.transform(self.table[held]) if len(held) else X[:0])
@@ -169,7 +187,11 @@ class Evaluator:
         return totals / totals.sum()
 
     def _seed(self, split: int) -> int:
-        return zlib.crc32(f"{self.seed} {split}".encode()) >> 1
+        return split_seed(self.seed, split)
+
+
+def _own_classes(model: FoldModel, features: np.ndarray) -> np.ndarray:
+    return np.asarray(model.classifier.predict(features.copy())).astype(np.int32).ravel()
 
 
 def _view(name: str, encoder: Encoder, rows: Rows) -> tuple[View, Rows]:

@@ -41,9 +41,40 @@ def log_softmax(values: np.ndarray) -> np.ndarray:
 def calibrate(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Calibration:
     """Fit by Newton's method, to labels softened as Platt did so that separable classes give a finite slope."""
     raw = _by_class(scores)
-    classes, rows = raw.shape
+    classes = len(raw)
     doubt = 1 / (np.maximum(np.bincount(y, weights, classes), np.bincount(y, minlength=classes)) + 2)
     targets = np.where(np.eye(classes, dtype=bool), 1 - doubt, doubt / (classes - 1)).take(y, axis=1)
+    return _fitted(raw, targets, weights)
+
+
+def calibrate_like(scores: np.ndarray, log_proba: np.ndarray, weights: np.ndarray) -> Calibration | None:
+    """Make one model's scores give the spread of probabilities that another gave the same rows. It needs no labels.
+
+    Each row's target is the other model's probability at the same rank, so that where the two merely disagree on the
+    order, the slope is not flattened. ``None`` if the scores are all alike, and so say nothing of their scale.
+    """
+    raw = _by_class(scores)
+    if not np.ptp(raw, axis=1).any():
+        return None
+    ranked = raw - raw.mean(axis=0)
+    targets = np.array([_at_same_rank(*pair, weights) for pair in zip(ranked, np.exp(log_proba), strict=True)])
+    targets = targets.clip(1e-12)
+    return _fitted(raw, targets / targets.sum(axis=0), weights)
+
+
+def _at_same_rank(scores: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each row, the mean of ``values`` over the span of weighted ranks that the row has by ``scores``."""
+    by_score, by_value = np.argsort(scores), np.argsort(values)
+    ranks = np.append(0, weights[by_value].cumsum())
+    totals = np.append(0, (values * weights)[by_value].cumsum())
+    spans = np.append(0, weights[by_score].cumsum())
+    means = np.empty(len(scores))
+    means[by_score] = np.diff(np.interp(spans, ranks, totals)) / weights[by_score]
+    return means
+
+
+def _fitted(raw: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Calibration:
+    classes, rows = raw.shape
     centre, prior = raw.sum(axis=1) / rows, np.log(targets @ weights)
     centred = raw - centre[:, None]
     spread = math.sqrt(np.vdot(centred, centred) / centred.size) + 1e-9

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from automl_imb.errors import InputError
-from automl_imb.metrics.intervals import metric_table
+from automl_imb.metrics.intervals import gain_interval, metric_table
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions, Rule
 from automl_imb.metrics.standard import Outcome
@@ -40,6 +40,7 @@ class Decision:
     """How probabilities become classes. ``odds`` says how many times as common each class is in use as in training.
 
     ``fold_scores`` holds the objective on each outer fold, and ``baseline`` its estimate for the plain baseline.
+    ``gain_interval`` is the 90% interval on how much better than that the model is.
     """
 
     objective: Objective | None
@@ -49,6 +50,7 @@ class Decision:
     estimate: pd.DataFrame | None = None
     fold_scores: Sequence[float | None] = ()
     baseline: float | None = None
+    gain_interval: tuple[float, float] | None = None
 
     @property
     def cut(self) -> float | None:
@@ -102,9 +104,10 @@ def decide(evidence: Evidence, objective: Objective, threshold: Any, odds: np.nd
     if not evidence.outer or not set(objective.columns) <= set(evidence.final.amounts):
         return decision
     folds = outcomes(evidence.outer, threshold)
-    return replace(
-        decision,
-        estimate=metric_table(objective, *pooled(folds)),
-        fold_scores=[value(*fold) for fold in folds],
-        baseline=value(*pooled(outcomes(evidence.baseline, "auto"))) if evidence.baseline else None,
-    )
+    ours = pooled(folds)
+    decision = replace(decision, estimate=metric_table(objective, *ours), fold_scores=[value(*fold) for fold in folds])
+    if not evidence.baseline:
+        return decision
+    plain = pooled(outcomes(evidence.baseline, "auto"))
+    gain = gain_interval(objective, Outcome.of(*ours), Outcome.of(*plain))
+    return replace(decision, baseline=value(*plain), gain_interval=gain)

@@ -91,7 +91,8 @@ def fit_model(
             "seconds": time.monotonic() - started,
         },
     )
-    members = [Member(weight, trial.calibration, models) for weight, trial, models in shipped.members]
+    calibrated = zip(shipped.members, shipped.calibrations, strict=True)
+    members = [Member(weight, calibration, models) for (weight, _, models), calibration in calibrated]
     return FittedModel(
         data.schema, data.classes, members, shipped.sharpening, shipped.best_model, finished.evidence, decision, record
     )

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -10,12 +11,16 @@ import numpy as np
 
 from automl_imb.contract import thin
 from automl_imb.errors import InputError
+from automl_imb.folds.coverage import coverage_notes
 from automl_imb.folds.splits import Folds, Splitter
 from automl_imb.schema.dataset import Dataset
 
 FEW_POSITIVES = 60
 REPEATS = 3
 FEWEST_SHARED = 4
+MANY_ROWS = 50_000
+# If the usual windows in time do not all fit, the first is moved to leave these shares of the usable past before it.
+FITTED_WINDOWS = (1 / 3, 1 / 2, 2 / 3)
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,14 @@ class Split:
 
 @dataclass(frozen=True)
 class Fold:
-    """One search's use of a split: it is validated on ``valid``, a part of the split's held rows."""
+    """One search's use of a split: it is validated on ``valid``, a part of the split's held rows.
+
+    On a large table those are a sample of ``all_valid``.
+    """
 
     split: int
     valid: np.ndarray
+    all_valid: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -46,80 +55,134 @@ class Scope:
         The split that trains on all of its rows.
     test
         Its outer fold, of which it sees nothing. Empty for the final search.
+    all_test
+        On a large table, the rows that ``test`` is a sample of.
     """
 
     repeats: list[list[Fold]]
     whole: int
     test: np.ndarray
+    all_test: np.ndarray
 
 
 @dataclass(frozen=True)
 class Plan:
     """The final search's scope, then one an outer fold.
 
-    ``weights`` has each row's weight in a score. On large tables only a part of the common classes is scored: the
-    rest weigh nothing, and that part weighs more.
+    ``weights`` has each row's weight when candidates are compared. On large tables that is done on a sample of the
+    common classes: the rest weigh nothing, and the sample weighs more.
     """
 
     splits: list[Split]
     scopes: list[Scope]
     weights: np.ndarray
 
+    @cached_property
+    def unsampled_ratio(self) -> float:
+        """How many rows are outside the sample for each that is in it."""
+        return len(self.weights) / np.count_nonzero(self.weights) - 1
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.unsampled_ratio > 0
+
 
 def make_plan(data: Dataset, outer_cv: Any, inner_cv: Any, seed: int, gap: float, notes: list[str]) -> Plan:
-    rows, splitter = np.arange(len(data.y), dtype=np.int32), Splitter(data, seed, gap)
     outer_cv, inner_cv = _checked(outer_cv, "outer_cv"), _checked(inner_cv, "inner_cv")
-    plentiful = len(rows) > 50_000 or data.time is not None
-    count = 3 if plentiful else 5
+    if gap and data.time is None:
+        notes.append("time_gap has no effect, since no time was given.")
+    nesting = _Nesting(Splitter(data, seed, gap), outer_cv, inner_cv)
+    for share in FITTED_WINDOWS if data.time is not None else ():
+        if nesting.shortfall():
+            moved = _Nesting(Splitter(data, seed, gap, share), outer_cv, inner_cv)
+            nesting = min(nesting, moved, key=_Nesting.shortfall)
+    nested = nesting.usable(notes)
+    notes.extend(coverage_notes(data, nesting.final, [each[:2] for each in nested], not _is_count(outer_cv)))
 
-    def inner(part: np.ndarray, repeat: int = 0, count: int = count) -> Folds:
-        if isinstance(inner_cv, str | int):
-            return splitter.make(part, count if inner_cv == "auto" else int(inner_cv), repeat)
-        return splitter.given(inner_cv, part, "inner_cv")
-
-    final, outer = inner(rows), []
-    if not final:
-        remedy = "Add rows of it, or merge it with another class."
-        if data.time is not None:
-            raise InputError(f"No forward split has every class in its past: {splitter.shortage(rows)}. {remedy}")
-        raise InputError(f"Cross-validation needs each class at least twice, but {splitter.shortage(rows)}. {remedy}")
-    asked = count if inner_cv == "auto" else inner_cv
-    if isinstance(outer_cv, str | int):
-        asked = outer_cv if outer_cv != "auto" else 3 if data.time is not None else FEWEST_SHARED if plentiful else 5
-        outer = splitter.make(rows, int(asked))
-    elif outer_cv is not None:
-        outer, asked = splitter.given(outer_cv, rows, "outer_cv"), None
-    if isinstance(asked, int) and 0 < (made := len(outer or final)) < asked:
-        notes.append(f"Used {made} folds instead of {asked}: {splitter.shortage(rows)}.")
-
-    if isinstance(outer_cv, str | int) and inner_cv == "auto" and data.time is None and len(outer) >= FEWEST_SHARED:
-        # The model that leaves out folds i and j serves search i, scored on j, and search j, scored on i.
-        final = outer
-        inners = [
-            [(np.setdiff1d(train, held, assume_unique=True), held) for _, held in outer if held is not test]
-            for train, test in outer
-        ]
-        inners = [[fold for fold in folds if splitter.scarcest(fold[0])[1]] for folds in inners]
-    else:
-        inners = [inner(train) for train, _ in outer]
-    nested = [(*fold, folds) for fold, folds in zip(outer, inners, strict=True) if _scorable(data, folds)]
-    if not _scorable(data, final):
-        raise InputError("The inner folds hold out rows of one class only. Add later rows, or choose other folds.")
-    if outer_cv is not None and (len(nested) < (1 if data.time is not None else len(outer)) or not outer):
-        problem = f"nested cross-validation needs more of each class in each fold, and {splitter.shortage(rows)}"
-        if outer_cv != "auto":
-            raise InputError(f"outer_cv cannot be used: {problem}. Pass outer_cv=None to go without an estimate.")
-        notes.append(f"There is no estimate: {problem}.")
-        nested = []
-
-    layout = _Layout(_score_weights(data, seed, notes))
-    scopes = []
-    for part, test, folds in [(rows, rows[:0], final), *nested]:
-        few = inner_cv == "auto" and not plentiful and splitter.scarcest(part)[1] < FEW_POSITIVES
-        repeats = [folds, *(inner(part, repeat, len(folds)) for repeat in range(1, REPEATS if few else 1))]
-        held_rows = sum(len(held) for _, held in folds)
-        scopes.append(layout.scope(part, test, [each for each in repeats if sum(len(h) for _, h in each) == held_rows]))
+    layout, scopes = _Layout(_score_weights(data, seed)), []
+    for part, test, folds in [(nesting.rows, nesting.rows[:0], nesting.final), *nested]:
+        scopes.append(layout.scope(part, test, nesting.repeats(part, folds)))
     return Plan(layout.splits, scopes, layout.weights)
+
+
+class _Nesting:
+    """The folds that one splitter gives: the final search's, the outer ones, and the inner folds of each of those.
+
+    ``nested`` holds the training rows, the test rows and the inner folds of each outer fold that can be searched.
+    """
+
+    def __init__(self, splitter: Splitter, outer_cv: Any, inner_cv: Any) -> None:
+        self.splitter = splitter
+        self.data = data = splitter.data
+        self.outer_cv = outer_cv
+        self.inner_cv = inner_cv
+        self.rows = np.arange(len(data.y), dtype=np.int32)
+        self.plentiful = len(self.rows) > MANY_ROWS or data.time is not None
+        self.inner_count = inner_cv if isinstance(inner_cv, int) else 3 if self.plentiful else 5
+        self.outer_count = 3 if data.time is not None else FEWEST_SHARED if self.plentiful else 5
+        self.final = self._inner(self.rows, self.inner_count)
+        self.outer: Folds = []
+        if self.final and _is_count(outer_cv):
+            self.outer_count = self.outer_count if outer_cv == "auto" else outer_cv
+            self.outer = splitter.make(self.rows, self.outer_count, gaps=2)
+        elif self.final and outer_cv is not None:
+            self.outer = splitter.given(outer_cv, self.rows, "outer_cv")
+            self.outer_count = len(self.outer)
+        if _is_count(outer_cv) and inner_cv == "auto" and data.time is None and len(self.outer) >= FEWEST_SHARED:
+            self.final = self.outer
+            inners = [self._shared(*fold) for fold in self.outer]
+        else:
+            inners = [self._inner(train, self.inner_count) for train, _ in self.outer]
+        self.nested = [(*fold, folds) for fold, folds in zip(self.outer, inners, strict=True) if _scorable(data, folds)]
+
+    def shortfall(self) -> int:
+        """How many of the folds that were asked for could not be made."""
+        lacking = self.inner_count - len(self.final) if _is_count(self.inner_cv) else 0
+        return lacking + (0 if self.outer_cv is None else self.outer_count - len(self.nested))
+
+    def usable(self, notes: list[str]) -> list[tuple[np.ndarray, np.ndarray, Folds]]:
+        """Those folds that the estimate can use. Folds that give no model are refused; fewer folds are noted."""
+        data, outer_cv = self.data, self.outer_cv
+        if not self.final and data.time is not None:
+            remedy = "Shorten time_gap, or add" if self.splitter.gap else "Add"
+            raise InputError(f"No forward split has every class in its past: {self._cause()}. {remedy} earlier rows.")
+        if not self.final:
+            remedy = "Add rows of it, or merge it with another class."
+            raise InputError(f"Cross-validation needs each class at least twice, but {self._cause()}. {remedy}")
+        if not _scorable(data, self.final):
+            raise InputError("The inner folds hold out rows of one class only. Add later rows, or choose other folds.")
+        nested = self.nested if data.time is not None or len(self.nested) == len(self.outer) else []
+        made, asked = len(nested), self.outer_count
+        if not nested:
+            made, asked = len(self.final), self.inner_count if _is_count(self.inner_cv) else 0
+        if made < asked:
+            notes.append(f"Used {made} fold{'s' * (made != 1)} instead of {asked}: {self._cause()}.")
+        if outer_cv is not None and not nested:
+            problem = f"nested cross-validation needs more of each class in each fold, and {self._cause()}"
+            if outer_cv != "auto":
+                raise InputError(f"outer_cv cannot be used: {problem}. Pass outer_cv=None to go without an estimate.")
+            notes.append(f"There is no estimate: {problem}.")
+        return nested
+
+    def repeats(self, rows: np.ndarray, folds: Folds) -> list[Folds]:
+        """A search's folds and, where a class is scarce, further ways to divide the same rows."""
+        few = self.inner_cv == "auto" and not self.plentiful and self.splitter.scarcest(rows)[1] < FEW_POSITIVES
+        further = [self._inner(rows, len(folds), repeat) for repeat in range(1, REPEATS if few else 1)]
+        held_rows = sum(len(held) for _, held in folds)
+        return [folds, *(each for each in further if sum(len(held) for _, held in each) == held_rows)]
+
+    def _inner(self, rows: np.ndarray, count: int, repeat: int = 0) -> Folds:
+        if _is_count(self.inner_cv):
+            return self.splitter.make(rows, count, repeat)
+        return self.splitter.given(self.inner_cv, rows, "inner_cv")
+
+    def _shared(self, train: np.ndarray, test: np.ndarray) -> Folds:
+        """The model that leaves out folds i and j serves search i, scored on j, and search j, scored on i."""
+        folds = [(np.setdiff1d(train, held, assume_unique=True), held) for _, held in self.outer if held is not test]
+        return [fold for fold in folds if self.splitter.scarcest(fold[0])[1]]
+
+    def _cause(self) -> str:
+        return self.splitter.shortage(self.rows) if self.data.time is None else self.splitter.shortage_in_time()
 
 
 class _Layout:
@@ -131,12 +194,13 @@ class _Layout:
         self._known: dict[bytes, int] = {}
 
     def scope(self, rows: np.ndarray, test: np.ndarray, repeats: list[Folds]) -> Scope:
-        test = self._scored(test)
-        folds = [
-            [Fold(self._add(train, np.union1d(self._scored(held), test)), self._scored(held)) for train, held in each]
-            for each in repeats
-        ]
-        return Scope(folds, self._add(rows, test), test)
+        scored_test = self._scored(test)
+        folds = [[self._fold(train, held, scored_test) for train, held in each] for each in repeats]
+        return Scope(folds, self._add(rows, scored_test), scored_test, test)
+
+    def _fold(self, train: np.ndarray, held: np.ndarray, test: np.ndarray) -> Fold:
+        valid = self._scored(held)
+        return Fold(self._add(train, np.union1d(valid, test)), valid, held)
 
     def _scored(self, rows: np.ndarray) -> np.ndarray:
         return rows[self.weights[rows] > 0]
@@ -165,17 +229,20 @@ def _checked(cv: Any, role: str) -> Any:
     raise InputError(f"{role} must be 'auto', two or more folds, a splitter or a list of folds, not {cv!r}.")
 
 
+def _is_count(cv: Any) -> bool:
+    """Whether the folds are ours to make, rather than the user's."""
+    return isinstance(cv, str | int)
+
+
 def _scorable(data: Dataset, folds: Folds) -> bool:
     return bool(folds) and np.ptp(np.concatenate([data.y[held] for _, held in folds])) > 0
 
 
-def _score_weights(data: Dataset, seed: int, notes: list[str]) -> np.ndarray:
+def _score_weights(data: Dataset, seed: int) -> np.ndarray:
     counts, n_rows = np.bincount(data.y), len(data.y)
     scored = thin(
         data.y, max(12_000, min(n_rows // 2, 60_000) // len(counts), min(5 * counts.min(), 60_000), n_rows // 30), seed
     )
     weights = np.zeros(n_rows)
     weights[scored] = (counts / np.bincount(data.y[scored]))[data.y[scored]]
-    if len(scored) < n_rows:
-        notes.append(f"Scored on {len(scored):,} rows: a weighted sample of the common classes, and all rare rows.")
     return weights if data.weights is None else weights * data.weights / data.weights.mean()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,16 @@ Folds = list[tuple[np.ndarray, np.ndarray]]
 
 @dataclass(frozen=True)
 class Splitter:
-    """Makes (training rows, held-out rows) pairs within any part of a data set, from that part's labels alone."""
+    """Makes (training rows, held-out rows) pairs within any part of a data set, from that part's labels alone.
+
+    Windows in time usually start after a third of the rows. With ``past_share`` they start after that share of the rows
+    that are usable: those from when every class has appeared, less the time that gaps take.
+    """
 
     data: Dataset
     seed: int
     gap: float = 0.0
+    past_share: float | None = None
 
     def scarcest(self, rows: np.ndarray) -> tuple[int, int]:
         """The class that is in the fewest groups, or rows if there are no groups, and that number."""
@@ -33,11 +39,27 @@ class Splitter:
         unit = "row" if self.data.groups is None else "group"
         return f"class {str(self.data.classes.labels[scarcest])!r} has only {count} {unit}{'s' * (count != 1)}"
 
-    def make(self, rows: np.ndarray, count: int, repeat: int = 0) -> Folds:
-        """Up to ``count`` folds, each with every class to train on. Empty if there is no such fold."""
+    def shortage_in_time(self) -> str:
+        """The facts that limit how many windows there can be."""
+        time, y = self.data.time, self.data.y
+        assert time is not None
+        firsts = [time[y == code].min() for code in range(len(self.data.classes))]
+        facts = [f"the rows have {len(np.unique(time)):,} distinct times", self.shortage(np.arange(len(y)))]
+        if earlier := (time < max(firsts)).sum():
+            label = str(self.data.classes.labels[np.argmax(firsts)])
+            facts.append(f"{earlier:,} of {len(y):,} rows come before the first of class {label!r}")
+        if self.gap and np.ptp(time):
+            facts.append(f"time_gap is {self.gap / np.ptp(time):.0%} of the time that they span")
+        return "; ".join(facts)
+
+    def make(self, rows: np.ndarray, count: int, repeat: int = 0, gaps: int = 1) -> Folds:
+        """Up to ``count`` folds, each with every class to train on. Empty if there is no such fold.
+
+        ``gaps`` is how many times the gap must fit before a window: twice if its training rows are to be split again.
+        """
         rng = np.random.default_rng([self.seed, repeat])
         if self.data.time is not None:
-            return [fold for fold in self._forward(rows, count, rng) if self._trains_every_class(fold[0])]
+            return [fold for fold in self._forward(rows, count, gaps, rng) if self._trains_every_class(fold[0])]
         for folds_left in range(min(count, self.scarcest(rows)[1]), 1, -1):
             place = self._deal(rows, folds_left, rng)
             folds = [(rows[place != fold], rows[place == fold]) for fold in range(folds_left)]
@@ -92,6 +114,13 @@ class Splitter:
                 fault = "trains on rows later than those it tests"
             if fault:
                 raise InputError(f"Fold {number} of {role} {fault}. Correct it, or pass a number of folds.")
+            if time is not None and self.gap:
+                train = train[time[train] < time[held].min() - self.gap]
+                if not self._trains_every_class(train):
+                    raise InputError(
+                        f"Fold {number} of {role} lacks training rows of some class once time_gap is left before its "
+                        "test rows. Shorten the gap, or pass a number of folds."
+                    )
             if (joined := self.data.groups) is not None:
                 # The user's folds know nothing of copies, so those stay on the side of the first of them.
                 rows = np.union1d(train, held)
@@ -131,13 +160,13 @@ class Splitter:
         place[order] = (first + np.where(turn % 2, count - 1 - seat, seat)) % count
         return place[group]
 
-    def _forward(self, rows: np.ndarray, count: int, rng: np.random.Generator) -> Folds:
+    def _forward(self, rows: np.ndarray, count: int, gaps: int, rng: np.random.Generator) -> Folds:
         """Expanding windows. Rows with the same time are never parted."""
         assert self.data.time is not None
         time = self.data.time[rows]
-        starts = np.unique(np.quantile(time, np.linspace(1 / 3, 1, count + 1)[:-1], method="higher"))
+        starts = self._window_starts(time, self.data.y[rows], count, gaps)
         folds = []
-        for start, end in zip(starts, [*starts[1:], np.inf], strict=True):
+        for start, end in pairwise([*starts, np.inf]):
             train, held = rows[time < start - self.gap], rows[(time >= start) & (time < end)]
             if (groups := self.data.groups) is not None:
                 # A group on both sides of the cut keeps its rows on one side, by lot.
@@ -147,3 +176,13 @@ class Splitter:
             if len(held):
                 folds.append((train, held))
         return folds
+
+    def _window_starts(self, time: np.ndarray, y: np.ndarray, count: int, gaps: int) -> np.ndarray:
+        if self.past_share is None:
+            return np.unique(np.quantile(time, np.linspace(1 / 3, 1, count + 1)[:-1], method="higher"))
+        every_class = max(time[y == code].min() for code in np.unique(y))
+        usable = time[(time >= every_class) & (time < time.max() - gaps * self.gap)]
+        if not len(usable):
+            return usable
+        later = time[time > np.quantile(usable, self.past_share, method="lower") + gaps * self.gap]
+        return np.unique(np.quantile(later, np.arange(count) / count, method="lower")) if len(later) else later

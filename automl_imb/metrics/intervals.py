@@ -1,7 +1,7 @@
-"""The table of metrics with 90% intervals."""
+"""The table of metrics with 90% intervals, and the interval on one model's gain over another."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,17 +9,27 @@ import numpy as np
 import pandas as pd
 
 from automl_imb.metrics import standard
+from automl_imb.metrics.groups import widening
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.metrics.standard import Outcome
 
 DRAWS = 200
+# From this many rows on, half as many draws are made.
+MANY_ROWS = 50_000
 DRAWS_AT_ONCE_CELLS = 4_000_000
-UNSEEN_ERROR = 0.25
+# The share of one row that each class gets as a wrong row, and again as a right one.
+UNSEEN_ROW = 0.25
+# An unseen row weighs as much as this many of its class's worst-predicted rows do on average.
+WORST_ROWS = 20
+# Moves an unseen row's probabilities just enough to break a tie.
+NUDGE = 1e-4
 # Reweighting rows shows the luck of the test rows only. Over folds there is also the luck of the training rows.
 FOLD_STRETCH = 1.2
 # The ranking metrics also carry the doubt over how to combine folds.
 RANKING_STRETCH = {"roc_auc": 1.45, "average_precision": 1.45}
+# Past this widening the groups are few enough to agree by chance, so the rows' own interval is a floor.
+FEW_GROUPS_WIDENING = 1.05
 
 
 def metric_table(
@@ -27,54 +37,101 @@ def metric_table(
 ) -> pd.DataFrame:
     """A row a metric, with its value on these rows and the 5th and 95th percentiles of a Bayesian bootstrap.
 
-    Clusters are reweighted whole. Each class also gets a fraction of one wrong row, so that ten positives which were
-    all found do not give an interval of no width.
+    Clusters are reweighted whole. Each class also gets a fraction of one wrong row and of one right row, so that ten
+    positives which were all found, or all missed, do not give an interval of no width.
     """
     measures: dict[str, Callable[[Outcome], np.ndarray]] = {
         name: partial(standard.measure, name) for name in standard.METRICS
     }
     if objective is not None:
         measures.setdefault(objective.name, objective.measure)
-    actual = Outcome.of(predictions, decided, folds)
-    values = np.array([measure(actual)[0] for measure in measures.values()])
 
-    padded, padded_decided = _with_unseen_errors(predictions, decided)
-    rows = len(predictions.y)
-    padded_folds = [np.append(folds[0], np.arange(rows, len(padded.y))), *folds[1:]] if folds else []
-    clusters = np.arange(rows) if predictions.clusters is None else pd.factorize(predictions.clusters)[0]
-    rng, draws = np.random.default_rng(0), []
-    total = DRAWS if rows < 50_000 else DRAWS // 2
-    at_once = int(np.clip(DRAWS_AT_ONCE_CELLS // rows, 1, total))
-    for _ in range(-(-total // at_once)):
-        seen = rng.standard_exponential((at_once, clusters.max() + 1))[:, clusters]
-        unseen = rng.standard_gamma(UNSEEN_ERROR, (at_once, len(padded.y) - rows))
-        outcome = Outcome(padded, padded_decided, np.hstack([seen, unseen]) * padded.weights, padded_folds)
-        draws.append([measure(outcome) for measure in measures.values()])
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A metric may be undefined on these rows.
-        low, high = np.nanquantile(np.hstack(draws), [0.05, 0.95], axis=1)
-    stretch = np.array([RANKING_STRETCH.get(name, FOLD_STRETCH) if folds else 1 for name in measures])
-    floors = np.where(np.array(list(measures)) == "mcc", -1, 0)
-    ends = values + stretch * np.array([np.minimum(low - values, 0), np.maximum(high - values, 0)])
+    def measured(outcome: Outcome) -> np.ndarray:
+        return np.array([measure(outcome) for measure in measures.values()])
+
+    values, below, above = _reach(measured, [Outcome.of(predictions, decided, folds)])
+    stretch = np.array([_stretch(name, folds) for name in measures]) * widening(predictions)
     # Stretching may not take an end past what its metric can be.
-    ends = ends.clip(np.minimum(floors, low), np.where(np.maximum(high, values) <= 1, 1, np.inf))
-    table = {"mean": values, "low": np.minimum(ends[0], values), "high": ends[1]}
+    floors = np.minimum([-1 if name == "mcc" else 0 for name in measures], values - below)
+    unbounded = np.isin(list(measures), ("log_loss", "cost")) | (values + above > 1)
+    low = np.maximum(values - stretch * below, floors)
+    high = np.minimum(values + stretch * above, np.where(unbounded, np.inf, 1))
+    # Such as precision on rows that hold no positives: they cannot say how it varies.
+    unknown = low == high
+    table = {"mean": values, "low": np.where(unknown, np.nan, low), "high": np.where(unknown, np.nan, high)}
     return pd.DataFrame(table, pd.Index(list(measures), name="metric"))
 
 
-def _with_unseen_errors(known: Predictions, decided: np.ndarray) -> tuple[Predictions, np.ndarray]:
-    """Add for each class a row of it that is predicted as a typical row of the other classes is."""
-    classes = np.unique(known.y)
-    if len(classes) < 2:
-        return known, decided
-    models = []
-    for code in classes:
-        others = np.flatnonzero(known.y != code)
-        models.append(others[np.argsort(known.proba[others, code])[len(others) // 2]])
-    errors = replace(
+def gain_interval(objective: Objective, outcome: Outcome, reference: Outcome) -> tuple[float, float] | None:
+    """The 90% interval on how much better ``outcome`` is. Rows are paired by cluster, or without any by position."""
+
+    def gain(ours: Outcome, theirs: Outcome) -> np.ndarray:
+        return objective.sign * (objective.measure(ours) - objective.measure(theirs))[None]
+
+    (value,), (below,), (above,) = _reach(gain, [outcome, reference])
+    stretch = _stretch(objective.name, outcome.folds) * widening(outcome.predictions)
+    return (float(value - stretch * below), float(value + stretch * above)) if below + above > 0 else None
+
+
+def _stretch(metric: str, folds: Sequence[np.ndarray]) -> float:
+    return RANKING_STRETCH.get(metric, FOLD_STRETCH) if folds else 1.0
+
+
+def _reach(measured: Callable[..., np.ndarray], outcomes: list[Outcome]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each measure's value, and how far below and above it the bootstrap's percentiles lie."""
+    values = measured(*outcomes)[:, 0]
+    rows = [np.arange(len(each.decided)) for each in outcomes]
+    given = [each.predictions.clusters for each in outcomes]
+    groupings = [[each if clusters is None else clusters for each, clusters in zip(rows, given, strict=True)]]
+    if widening(outcomes[0].predictions) > FEW_GROUPS_WIDENING:
+        groupings.append(rows)
+    ends = [values]
+    for clusters in groupings:
+        draws = np.hstack([measured(*drawn) for drawn in _reweighted(outcomes, clusters)])
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A metric may be undefined here.
+            ends.extend(np.nanquantile(draws, [0.05, 0.95], axis=1))
+    return values, values - np.min(ends, axis=0), np.max(ends, axis=0) - values
+
+
+def _reweighted(outcomes: list[Outcome], clusters: list[np.ndarray]) -> Iterator[list[Outcome]]:
+    """The outcomes under batches of random weights, which are the same for rows of the same cluster."""
+    codes, distinct = pd.factorize(np.concatenate(clusters))
+    codes_by_outcome = np.split(codes, np.cumsum([len(each) for each in clusters])[:-1])
+    padded = [_with_unseen_rows(each) for each in outcomes]
+    rng, rows = np.random.default_rng(0), len(clusters[0])
+    total = DRAWS if rows < MANY_ROWS else DRAWS // 2
+    at_once = int(np.clip(DRAWS_AT_ONCE_CELLS // rows, 1, total))
+    for _ in range(-(-total // at_once)):
+        seen, batch = rng.standard_exponential((at_once, len(distinct))), []
+        for outcome, own in zip(padded, codes_by_outcome, strict=True):
+            unseen = rng.standard_gamma(UNSEEN_ROW, (at_once, len(outcome.decided) - len(own)))
+            batch.append(replace(outcome, weights=np.hstack([seen[:, own], unseen]) * outcome.weights))
+        yield batch
+
+
+def _with_unseen_rows(outcome: Outcome) -> Outcome:
+    """Add for each class a row that is taken for a typical row of another class, and one that is got right."""
+    known = outcome.predictions
+    count, labels, decided, probas, weights = known.proba.shape[1], [], [], [], []
+    for code in np.unique(known.y):
+        own, others = np.flatnonzero(known.y == code), np.flatnonzero(known.y != code)
+        own = own[np.argsort(known.proba[own, code])]
+        mistaken, mistaken_proba = (code + 1) % count, np.full(count, 1 / count)
+        if len(others):
+            typical = others[np.argsort(known.proba[others, code])[len(others) // 2]]
+            mistaken, mistaken_proba = known.y[typical], known.proba[typical]
+        labels += [code, code]
+        decided += [mistaken, code]
+        probas += [mistaken_proba, known.proba[own[len(own) // 2]]]
+        weights += [known.weights[own[:WORST_ROWS]].mean()] * 2
+    unseen = replace(
         known,
-        y=classes,
-        proba=known.proba[models],
-        weights=np.array([known.weights[known.y == code].mean() for code in classes]),
-        amounts={name: np.array([each[known.y == c].mean() for c in classes]) for name, each in known.amounts.items()},
+        y=np.array(labels),
+        proba=(1 - NUDGE) * np.array(probas) + NUDGE * np.eye(count)[decided],
+        weights=np.array(weights),
+        amounts={name: np.array([each[known.y == c].mean() for c in labels]) for name, each in known.amounts.items()},
     )
-    return Predictions.pooled([replace(known, clusters=None), errors]), np.append(decided, decided[models])
+    padded, folds = Predictions.pooled([replace(known, clusters=None), unseen]), list(outcome.folds)
+    if folds:
+        folds[0] = np.append(folds[0], np.arange(len(known.y), len(padded.y)))
+    return Outcome.of(padded, np.append(outcome.decided, decided), folds)

@@ -52,7 +52,10 @@ class Outcome:
             return pooled
         # Ranking one model's rows against another's understates both metrics. Within folds ROC AUC is unbiased, but
         # average precision is overstated on few positives, by about as much.
-        precision, auc = np.mean([_ranking(hit[rows], scores[rows], self.weights[:, rows]) for rows in folds], axis=0)
+        within = np.array([_ranking(hit[rows], scores[rows], self.weights[:, rows]) for rows in folds])
+        # A fold counts as much more as a weighting raises it, or a fold that is one group would never vary.
+        shares = np.array([self.weights[:, rows].sum(axis=1) / self.predictions.weights[rows].sum() for rows in folds])
+        precision, auc = (within * shares[:, None]).sum(axis=0) / shares.sum(axis=0)
         return (pooled[0] + precision) / 2, auc
 
     def mean(self, values: np.ndarray) -> np.ndarray:

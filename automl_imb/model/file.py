@@ -170,6 +170,7 @@ def _flattened(model: FittedModel) -> dict[str, Any]:
         "baseline": [[*map(vars, pair)] for pair in evidence.baseline],
         "fold_scores": list(decision.fold_scores),
         "baseline_score": decision.baseline,
+        "gain_interval": decision.gain_interval,
         "objective": [kinds[0], vars(decision.objective)] if kinds else None,
         "rule": vars(decision.rule),
         "odds": decision.odds,
@@ -199,6 +200,7 @@ def _restored(stored: dict[str, Any], run: dict[str, Any]) -> FittedModel:
             estimate,
             stored["fold_scores"],
             stored["baseline_score"],
+            stored.get("gain_interval"),  # Formats 1 to 3 have none.
         ),
         Record(pd.DataFrame(**run["leaderboard"]), pd.DataFrame(**run["resampling"]), run["notes"], run["facts"]),
     )

@@ -14,6 +14,7 @@ from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.finishing.calibration import Calibration
 from automl_imb.finishing.decision import Decision, Evidence
 from automl_imb.finishing.ensemble import sharpened
+from automl_imb.metrics.groups import require_enough_groups
 from automl_imb.metrics.intervals import metric_table
 from automl_imb.metrics.objectives import Standard
 from automl_imb.metrics.predictions import Predictions, shift
@@ -74,7 +75,9 @@ class FittedModel:
         return rule.decide(proba, self._amounts(X, spelling)), proba
 
     def evaluate(self, X: Any, y: Any, groups: Any, weights: Any, spelling: Spelling) -> pd.DataFrame:
-        return metric_table(self.decision.objective, *self._compared(X, y, groups, weights, spelling))
+        known, decided = self._compared(X, y, groups, weights, spelling)
+        require_enough_groups(known)
+        return metric_table(self.decision.objective, known, decided)
 
     def score(self, X: Any, y: Any, weights: Any, spelling: Spelling) -> float:
         objective = self.decision.objective or Standard("balanced_accuracy")

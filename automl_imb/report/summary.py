@@ -26,12 +26,13 @@ def summarise(model: FittedModel) -> dict[str, Any]:
     }
 
 
-def _baseline(model: FittedModel) -> dict[str, float] | None:
+def _baseline(model: FittedModel) -> dict[str, float | None] | None:
     decision = model.decision
     if decision.baseline is None or decision.objective is None or decision.estimate is None:
         return None
     gain = decision.objective.sign * (decision.estimate.loc[decision.objective.name, "mean"] - decision.baseline)
-    return {"estimate": decision.baseline, "gain": float(gain)}
+    low, high = decision.gain_interval or (None, None)
+    return {"estimate": decision.baseline, "gain": float(gain), "gain_low": low, "gain_high": high}
 
 
 def outer_folds(model: FittedModel) -> list[dict[str, Any]]:
@@ -91,10 +92,14 @@ def _shares(recipes: list[dict[str, Any]]) -> str:
 def describe_baseline(summary: dict[str, Any]) -> str | None:
     if not (baseline := summary["baseline"]):
         return None
-    gain = baseline["gain"]
+    gain, low, high = (baseline[name] for name in ("gain", "gain_low", "gain_high"))
+    verdict = f"{abs(gain):.3f} {'better' if gain >= 0 else 'worse'}"
+    if low is not None:
+        low, high = (low, high) if gain >= 0 else (-high, -low)
+        verdict += f" (90% interval {low:.3f} to {high:.3f})" + ", which may be chance" * (low <= 0)
     return (
         f"Plain logistic regression with a tuned threshold gets {baseline['estimate']:.3f} on the same folds; "
-        f"this model is {abs(gain):.3f} {'better' if gain >= 0 else 'worse'}."
+        f"this model is {verdict}."
     )
 
 

@@ -77,6 +77,13 @@ class Archive:
             trial.first_round = trial.score, trial.log_proba
         trial.status, self._members = "complete", None
 
+    def withdraw(self, trial: Trial, failure: Failure) -> None:
+        """Take a complete trial out of the running, so that the ensemble is weighed without it."""
+        self.complete.remove(trial)
+        trial.status = "failed"
+        trial.failure = failure
+        self._members = None
+
     def row_losses(self, log_proba: np.ndarray, rows: Any = slice(None)) -> np.ndarray:
         y = self.known.y[rows]
         return -log_proba[y, np.arange(len(y))] * self.known.weights[rows]

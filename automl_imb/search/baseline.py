@@ -18,6 +18,8 @@ from automl_imb.search.catalogue import Components
 from automl_imb.search.problem import Problem
 
 NAME = "(baseline)"
+# Thinning keeps the rare rows, so more than this hardly changes a linear model.
+MOST_ROWS = 200_000
 
 
 class _TwoClasses:
@@ -39,7 +41,7 @@ def logistic(data: DataSummary) -> object:
 SPECS = (
     SelectorSpec(NAME, None),
     SamplerSpec(NAME, None),
-    ClassifierSpec(NAME, logistic, max_rows=4000, seconds=lambda _, data: 1e-7 * data.n_rows * data.n_features),
+    ClassifierSpec(NAME, logistic, max_rows=MOST_ROWS, seconds=lambda _, data: 1e-7 * data.n_rows * data.n_features),
     TunerSpec(NAME, object),  # Never asked: the space is empty.
 )
 

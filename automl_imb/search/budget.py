@@ -68,6 +68,10 @@ class Budget:
             return max(UNTIMED_LIMIT, 100 * self._model(candidate))
         return max(self.seconds / 8 if has_rivals else self.seconds, 8 * self.expected(candidate), 1.0)
 
+    def scoring_limit(self, candidate: Candidate) -> float:
+        """When to stop a member that is scoring further rows. Losing it this late is costly, so the limit is wide."""
+        return max(UNTIMED_LIMIT, 100 * self._model(candidate)) if self.seconds is None else max(self.seconds, 5.0)
+
     def _model(self, candidate: Candidate) -> float:
         if candidate.key not in self._models:
             self._models[candidate.key] = max(self._modelled(candidate), 1e-4)

@@ -98,11 +98,15 @@ class Catalogue:
     def seconds(self, candidate: Candidate) -> float:
         """The modelled time of one fit. It never reads the clock."""
         if candidate.key not in self._seconds:
-            self._seconds[candidate.key] = self._modelled(candidate)
+            self._seconds[candidate.key] = self._modelled(candidate, self.data)
         return self._seconds[candidate.key]
 
-    def _modelled(self, candidate: Candidate) -> float:
-        data = self.data
+    def seconds_a_row(self, candidate: Candidate) -> float:
+        """The modelled time that a fitted candidate takes to score one more row."""
+        more = replace(self.data, n_scored=self.data.n_scored + 1)
+        return self._modelled(candidate, more) - self.seconds(candidate)
+
+    def _modelled(self, candidate: Candidate, data: DataSummary) -> float:
         if candidate.rows:
             data = replace(
                 data, class_counts=tuple(capped_counts(np.array(data.class_counts), candidate.rows).tolist())

@@ -11,6 +11,7 @@ from automl_imb.evaluation.candidate import Candidate, Fit, Recipe, Task
 from automl_imb.execution.base import RAISED, Executor, Failure
 from automl_imb.search.budget import Budget
 from automl_imb.search.journal import Journal
+from automl_imb.search.model_store import ModelStore
 
 
 class Dispatcher:
@@ -23,7 +24,7 @@ class Dispatcher:
         self.shipped, self.has_rivals = shipped, has_rivals
         self.results: dict[tuple[str, int], Fit | Failure] = dict(journal.fits())
         self.resumed, self.run = len(self.results), 0
-        self.models: dict[tuple[str, int], bytes] = {}
+        self.models = ModelStore()
         self.queue: deque[Task] = deque()
         self.pending: dict[tuple[str, int], float] = {}
         self.requested = Counter(candidate for candidate, _ in self.results)
@@ -56,8 +57,11 @@ class Dispatcher:
         while self.queue and self.executor.has_room():
             task = self.queue.popleft()
             # What cost one worker would cost another on every fold.
-            if failure := self._deadly.get(task.candidate.key):
+            if failure := self._deadly.get(task.key[0]):
                 self.record(task, failure)
+            elif task.rows is not None:
+                model = self.models.get((task.candidate.key, task.split))
+                self.executor.submit(replace(task, model=model), self.budget.scoring_limit(task.candidate))
             else:
                 limit = self.budget.limit(task.candidate, self.has_rivals)
                 self.executor.submit(task, limit, self.pending[task.key])
@@ -79,8 +83,8 @@ class Dispatcher:
         self.pending.pop(task.key, None)
         if isinstance(result, Failure):
             if result.severity > RAISED:
-                self._deadly[task.candidate.key] = result
-        else:
+                self._deadly[task.key[0]] = result
+        elif task.rows is None:
             self.run += 1
             if result.model:
                 self.models[task.key], result = result.model, replace(result, model=None)
@@ -106,12 +110,13 @@ class Dispatcher:
 
     def keep_models_of(self, candidates: Iterable[Candidate]) -> None:
         keys = {candidate.key for candidate in candidates}
-        self.models = {key: model for key, model in self.models.items() if key[0] in keys}
+        for key in [key for key in self.models if key[0] not in keys]:
+            del self.models[key]
 
     def load_libraries_of(self, candidates: Iterable[Candidate]) -> None:
         """Open one model of each recipe now, so that importing its library does not come after the deadline."""
         for candidate in candidates:
-            models = (model for key, model in self.models.items() if key[0] == candidate.key)
+            models = (self.models[key] for key in self.models if key[0] == candidate.key)
             if candidate.recipe not in self._opened and (model := next(models, None)):
                 self._opened.add(candidate.recipe)
                 with suppress(Exception):  # It is reported if the model ships.

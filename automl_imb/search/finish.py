@@ -1,8 +1,7 @@
-"""Finishes each search: weighs its ensemble, gets the last fits, and predicts its outer fold."""
+"""Finishes the searches: gets their members' last fits, drops the members that fail, and assesses the rest."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -11,60 +10,67 @@ from automl_imb.evaluation.candidate import Fit, Task
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.execution.base import Failure
 from automl_imb.finishing.calibration import Calibration
-from automl_imb.finishing.ensemble import blend, sharpened, sharpening
-from automl_imb.metrics.predictions import Predictions
 from automl_imb.search.archive import Members, Trial
+from automl_imb.search.assessment import Assessed, Assessment
 from automl_imb.search.dispatcher import Dispatcher
-from automl_imb.search.problem import Problem
+from automl_imb.search.pacing import Pacing
+from automl_imb.search.row_scores import RowScores
 from automl_imb.search.search import Search
 
 
 @dataclass(frozen=True)
 class Shipped:
-    """The members with their fitted models, and the best single trial refitted on all rows.
-
-    ``known`` holds the ensemble's out-of-fold predictions, after ``sharpening``.
-    """
+    """The members with their fitted models and calibrations, and the best single trial refitted on all rows."""
 
     members: list[tuple[float, Trial, list[FoldModel]]]
+    calibrations: list[Calibration]
     sharpening: Calibration | None
-    known: Predictions
     best: Trial
     best_model: FoldModel
 
 
 class Finisher:
-    def __init__(self, problem: Problem, dispatcher: Dispatcher) -> None:
-        self.problem, self.dispatcher = problem, dispatcher
-        self._steps: dict[Hashable, Any] = {}
+    """``others`` are the outer folds' searches and the baseline's."""
 
-    def fit_members(self, final: Search, others: list[Search]) -> None:
-        # The first request goes out at once, so that a worker fits while the driver weighs ensembles.
-        self.dispatcher.request(final.archive.best().candidate, [final.scope.whole], models=True)
-        self.dispatcher.feed()
-        for search in (final, *others):
-            for _, trial in search.archive.members():
-                self.dispatcher.request(trial.candidate, self._splits(search, trial), models=search is final)
-        self.dispatcher.drain()
+    def __init__(self, pacing: Pacing, final: Search, others: list[Search], notes: list[str]) -> None:
+        self.pacing = pacing
+        self.dispatcher: Dispatcher = pacing.dispatcher
+        self.final = final
+        self.others = others
+        self.notes = notes
+        self._scores = RowScores(final.plan, self.dispatcher)
+        self._steps: dict[Hashable, object] = {}
+        self._lost_recipes: set[Hashable] = set()
 
-    def ship(self, final: Search) -> Shipped | None:
-        """``None`` if no trial can be fitted on all the rows."""
-        archive, whole, members = final.archive, final.scope.whole, self._fitted(final)
-        for best in sorted(archive.complete, key=archive.merit, reverse=True):
-            self.dispatcher.request(best.candidate, [whole], models=True)
-            self.dispatcher.drain()
-            if refitted := self._models(best, [whole]):
-                fitted = [(weight, trial, self._models(trial, self._splits(final, trial))) for weight, trial in members]
-                finished = _sharpen(final, members or [(1.0, best)])
-                return Shipped(fitted or [(1.0, best, refitted)], *finished, best, refitted[0])
-            failure: Any = self.dispatcher.results[best.candidate.key, whole]
-            best.status, best.failure = "failed", Failure(f"on all the rows: {failure.cause}")
-        return None
+    def assess(self) -> dict[Search, Assessed]:
+        """Every search that still has a model once the members that fail are out, and its ensemble weighed again."""
+        while self.final.archive.complete:
+            self._follow_final()
+            searches = [each for each in (self.final, *self.others) if each.archive.complete]
+            self._fit_members(searches)
+            if self._drop_failed(searches):
+                continue
+            screens = self.pacing.screens(searches)
+            assessments = [Assessment(each, screens[each], self._scores) for each in searches]
+            for request in (Assessment.request_all_rows, Assessment.request_kept_rows):
+                for assessment in assessments:
+                    request(assessment)
+                self._scores.run()
+                if self._drop_failed(searches):
+                    break
+            else:
+                self._describe_scoring(screens[self.final], all(screens.values()))
+                return {assessment.search: assessment.result() for assessment in assessments}
+        return {}
 
-    def tested(self, searches: list[Search]) -> list[tuple[Predictions, Predictions]]:
-        """For each outer search, what it knows of its model, and that model on its fold. All of them or none."""
-        chosen = [self._fitted(search) for search in searches]
-        return [self._test(*pair) for pair in zip(searches, chosen, strict=True)] if all(chosen) else []
+    def ship(self, assessed: Assessed) -> Shipped:
+        final, best = self.final, self.final.archive.best()
+        members = [
+            (weight, trial, self._models(trial, self._splits(final, trial)))
+            for weight, trial in final.archive.members()
+        ]
+        (best_model,) = self._models(best, [final.scope.whole])
+        return Shipped(members, assessed.calibrations, assessed.sharpening, best, best_model)
 
     def importances(self, outer: list[Search]) -> np.ndarray | None:
         """By outer fold and column, for each fold's leading member."""
@@ -76,46 +82,96 @@ class Finisher:
         return np.array(fits) if fits else None
 
     def _splits(self, search: Search, trial: Trial) -> list[int]:
-        """Further rounds of folds steady a trial's scores, but their models would only slow predictions down."""
-        scope = search.scope
-        return [scope.whole] if self.problem.refits(trial.candidate) else [fold.split for fold in scope.repeats[0]]
+        return search.problem.shipped_splits(search.scope, trial.candidate)
 
-    def _fits(self, search: Search, trial: Trial) -> list[Any]:
-        return self.dispatcher.gather(trial.candidate, self._splits(search, trial)) or []
+    def _fit_members(self, searches: list[Search]) -> None:
+        dispatcher = self.dispatcher
+        # The first request goes out at once, so that a worker fits while the driver weighs ensembles.
+        dispatcher.request(self.final.archive.best().candidate, [self.final.scope.whole], models=True)
+        dispatcher.feed()
+        for search in searches:
+            for _, trial in search.archive.members():
+                scores_more = search.plan.is_sampled or search.problem.checks_refit(search.scope, trial.candidate)
+                dispatcher.request(trial.candidate, self._splits(search, trial), search is self.final or scores_more)
+        dispatcher.drain()
+        for search in searches:
+            for _, trial in search.archive.members():
+                whole = search.scope.whole
+                fits = {whole: dispatcher.results.get((trial.candidate.key, whole))}
+                fits |= {fold.split: fit for fold, fit in zip(search.scope.repeats[0], trial.fits, strict=False)}
+                for split, fit in fits.items():
+                    if isinstance(fit, Fit):
+                        self._scores.start_from(trial.candidate, split, fit)
 
-    def _fitted(self, search: Search) -> Members:
-        """The members whose last fits did not fail."""
-        members = search.archive.members()
-        kept = [each for each in members if all(isinstance(fit, Fit) for fit in self._fits(search, each[1]))]
-        return [(weight / sum(share for share, _ in kept), trial) for weight, trial in kept]
+    def _drop_failed(self, searches: list[Search]) -> bool:
+        """Take out the trials that could not be fitted or scored as shipping needs, and say whether there were any."""
+        final, dropped = self.final, False
+        for search in searches:
+            needed = {trial: self._splits(search, trial) for _, trial in search.archive.members()}
+            if search is final:
+                needed.setdefault(final.archive.best(), []).append(final.scope.whole)
+            for trial, splits in needed.items():
+                if failure := self._failure(search, trial, splits):
+                    self._drop(search, trial, failure)
+                    dropped = True
+        return dropped
+
+    def _failure(self, search: Search, trial: Trial, splits: list[int]) -> Failure | None:
+        key = trial.candidate.key
+        scored = [*splits, *(fold.split for fold in search.scope.repeats[0])]
+        results = [self.dispatcher.results[key, split] for split in splits]
+        results += [self._scores.failures[key, split] for split in scored if (key, split) in self._scores.failures]
+        return next((each for each in results if isinstance(each, Failure)), None)
+
+    def _drop(self, search: Search, trial: Trial, failure: Failure) -> None:
+        search.archive.withdraw(trial, Failure(f"on all the rows: {failure.cause}"))
+        name = "+".join(name for _, name in search.allocator.catalogue.active(trial.candidate.recipe))
+        if search is self.final:
+            self._lost_recipes.add(trial.candidate.recipe)
+            note = f"Left {name} out of the model and its estimate: it failed on all the rows: {failure.cause}."
+        else:
+            note = f"An outer fold's model goes without {name}, which failed on all that fold's rows: {failure.cause}."
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def _follow_final(self) -> None:
+        """What cannot ship may work on an outer search's fewer rows, but it must not count in the estimate."""
+        if not self._lost_recipes:
+            return
+        lost = self._lost_recipes - {trial.candidate.recipe for _, trial in self.final.archive.members()}
+        failed = {trial.candidate.key for trial in self.final.archive.trials if trial.failure}
+        for search in self.others:
+            for trial in list(search.archive.complete):
+                if trial.candidate.recipe in lost or trial.candidate.key in failed:
+                    search.archive.withdraw(trial, Failure("it cannot ship"))
+
+    def _describe_scoring(self, screen: Members, every_search_screened: bool) -> None:
+        plan = self.final.plan
+        if not plan.is_sampled:
+            return
+        held = np.unique(np.concatenate([fold.all_valid for fold in self.final.scope.repeats[0]]))
+        note = f"Candidates were compared on {np.count_nonzero(plan.weights[held]):,} of {len(held):,} held-out rows. "
+        if not every_search_screened:
+            note += (
+                "There was no time to score the others, so a strict threshold and its estimate are rough. "
+                "Raise the time budget."
+            )
+        elif len(screen) < len(self.final.archive.members()):
+            note += (
+                f"Members with {sum(weight for weight, _ in screen):.0%} of the weight then scored them all, and the "
+                "whole model the highest-scoring ones, for the threshold and the estimate."
+            )
+        else:
+            note += "The model then scored them all, for the threshold and the estimate."
+        self.notes.append(note)
 
     def _models(self, trial: Trial, splits: list[int]) -> list[FoldModel]:
-        """The fitted models at hand, in which equal encoders and views are one object."""
+        """The fitted models, in which equal encoders and views are one object."""
         models = []
         for split in splits:
-            if pickled := self.dispatcher.models.get((trial.candidate.key, split)):
-                model, rows = cloudpickle.loads(pickled), (split, trial.candidate.rows)
-                encoder = self._steps.setdefault(rows, model.encoder)
-                view = self._steps.setdefault((rows, model.view.name), model.view)
-                models.append(replace(model, encoder=encoder, view=view))
+            model = cloudpickle.loads(self.dispatcher.models[trial.candidate.key, split])
+            rows = (split, trial.candidate.rows)
+            encoder = self._steps.setdefault(rows, model.encoder)
+            view = self._steps.setdefault((rows, model.view.name), model.view)
+            models.append(replace(model, encoder=encoder, view=view))
         return models
-
-    def _test(self, search: Search, members: Members) -> tuple[Predictions, Predictions]:
-        test, splits, outputs, native = search.scope.test, self.problem.plan.splits, [], None
-        for weight, trial in members:
-            fits = self._fits(search, trial)
-            places = [np.searchsorted(splits[split].held, test) for split in self._splits(search, trial)]
-            scores = np.mean([fit.scores[at] for fit, at in zip(fits, places, strict=True)], axis=0)
-            outputs.append((weight, trial.calibration.log_proba(scores)))
-            native = None if fits[0].native is None else fits[0].native[places[0]]
-        groups = self.problem.data.groups
-        clusters = test if groups is None else groups[test]
-        by, known = _sharpen(search, members)
-        proba = sharpened(blend(outputs), by)
-        return known, replace(self.problem.known(test), proba=proba, clusters=clusters, native=native).compact()
-
-
-def _sharpen(search: Search, members: Members) -> tuple[Calibration | None, Predictions]:
-    known = search.archive.predictions(members)
-    by = sharpening(known.proba, known.y, known.weights) if len(members) > 1 else None
-    return by, replace(known, proba=sharpened(known.proba, by)).compact()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from automl_imb.search.archive import Trial
 from automl_imb.search.dispatcher import Dispatcher
 from automl_imb.search.results import leaderboard
 from automl_imb.search.search import Search, Work
@@ -139,9 +140,8 @@ class Loop:
         archive, budget = final.archive, self.budget
         best = archive.best() if archive.complete else None
         if best:
-            running, shortlist = [work.trial for work in final.open], archive.shortlist()
-            self.dispatcher.keep_models_of(trial.candidate for trial in [best, *shortlist, *running])
-            self.dispatcher.load_libraries_of(trial.candidate for trial in shortlist[:LEADERS] if self.timed)
+            self.dispatcher.keep_models_of(trial.candidate for trial in self._may_ship())
+            self.dispatcher.load_libraries_of(trial.candidate for trial in archive.shortlist()[:LEADERS] if self.timed)
         leader, done = (
             best.candidate.recipe.classifier if best else None,
             sum(each.status != "running" for each in archive.trials),
@@ -158,6 +158,13 @@ class Loop:
                     lambda: leaderboard(archive, []),
                 )
             )
+
+    def _may_ship(self) -> Iterator[Trial]:
+        """The trials whose models finishing may need."""
+        for search in self.searches:
+            yield from (work.trial for work in search.open)
+            if search.archive.complete:
+                yield from [search.archive.best(), *search.archive.shortlist()]
 
     @contextmanager
     def _catching_interrupt(self) -> Iterator[None]:

@@ -12,9 +12,12 @@ from automl_imb.evaluation.importance import MOST_COLUMNS
 from automl_imb.execution.base import STOPPED, Executor
 from automl_imb.finishing.decision import Evidence
 from automl_imb.folds.plan import Scope
+from automl_imb.metrics.groups import few_groups_note
+from automl_imb.metrics.predictions import Predictions
 from automl_imb.search import baseline
 from automl_imb.search.allocator import Allocator
 from automl_imb.search.archive import Archive, Trial, rows_of
+from automl_imb.search.assessment import Assessed
 from automl_imb.search.budget import Budget
 from automl_imb.search.dispatcher import Dispatcher
 from automl_imb.search.finish import Finisher, Shipped
@@ -45,10 +48,9 @@ class NestedSearch:
         self.problem, self.notes, scopes = problem, notes, problem.plan.scopes
         fits = len({fold.split for scope in scopes for fold in scope.repeats[0]})
         self.budget = Budget(problem.seconds, problem.started, executor.slots, fits, self._modelled)
-        shipped = () if problem.refits_all else {fold.split for fold in scopes[0].repeats[0]}
         specs = problem.components.specs
         has_rivals = len(specs["classifier"]) + len(specs["sampler"]) > 2
-        self.dispatcher = Dispatcher(executor, self.budget, journal, shipped, has_rivals)
+        self.dispatcher = Dispatcher(executor, self.budget, journal, problem.kept_splits(), has_rivals)
         self.pacing, self._studies = Pacing(problem, self.dispatcher), Studies(problem.seed, problem.objective.sign)
         self.final, *self.outer = (
             self._search(problem, scope, journal.trials(index) if problem.seconds else [])
@@ -80,14 +82,16 @@ class NestedSearch:
             outer = []
         baselines = self.baselines if outer and all(search.archive.complete for search in self.baselines) else []
 
-        finisher = Finisher(self.problem, self.dispatcher)
-        finisher.fit_members(final, outer + baselines)
-        if (shipped := finisher.ship(final)) is None:
+        finisher = Finisher(self.pacing, final, outer + baselines, notes)
+        if not (assessed := finisher.assess()):
             raise SearchError(self._why_no_model())
-        if not (tested := finisher.tested(outer)) and outer:
+        shipped = finisher.ship(assessed[final])
+        if not (tested := _tested(outer, assessed)) and outer:
             notes.append("There is no estimate: an outer fold's model could not be refitted.")
             outer = []
-        evidence = Evidence(shipped.known, tested, finisher.tested(baselines))
+        evidence = Evidence(assessed[final].known, tested, _tested(baselines, assessed) if outer else [])
+        if tested and (note := few_groups_note(Predictions.pooled([test for _, test in tested]))):
+            notes.append(note)
         importances = finisher.importances(outer) if not loop.interrupted and self._can_permute(outer) else None
         return Finished(final, outer, shipped, evidence, importances, self.dispatcher.run, loop.interrupted)
 
@@ -101,7 +105,7 @@ class NestedSearch:
         first = scope.repeats[0][0].split
         begun = [each for each in earlier if (each.candidate.key, first) in self.dispatcher.results]
         usable = [each for each in begun if catalogue.holds(each.candidate.recipe)]
-        return Search(problem.plan, scope, allocator, problem.max_trials, usable)
+        return Search(problem, scope, allocator, usable)
 
     def _modelled(self, candidate: Candidate) -> float:
         catalogues = (search.allocator.catalogue for search in self.searches)
@@ -122,3 +126,10 @@ class NestedSearch:
         ):
             return f"Every trial failed. Mend the causes, or name other components:{lines}"
         return f"No trial finished in time. {self.pacing.time_needed(self.final)}{lines}"
+
+
+def _tested(searches: list[Search], assessed: dict[Search, Assessed]) -> list[tuple[Predictions, Predictions]]:
+    """For each outer search, what it knows of its model, and that model on its fold. All of them or none."""
+    found = [assessed[search] for search in searches if search in assessed]
+    pairs = [(each.known, each.tested) for each in found if each.tested is not None]
+    return pairs if len(pairs) == len(searches) else []

@@ -1,9 +1,14 @@
 """Fits the searches into the time budget: what there is still time to start, and how much finishing needs."""
 
+from collections.abc import Iterable
+from itertools import zip_longest
+from statistics import median
+
 from automl_imb.evaluation.candidate import Candidate
 from automl_imb.evaluation.importance import PERMUTED_ROWS
 from automl_imb.finishing.ensemble import MOST_MEMBERS
-from automl_imb.search.archive import Trial
+from automl_imb.folds.plan import Scope
+from automl_imb.search.archive import Members, Trial
 from automl_imb.search.dispatcher import Dispatcher
 from automl_imb.search.problem import Problem
 from automl_imb.search.search import Search
@@ -12,6 +17,15 @@ from automl_imb.search.search import Search
 WARM_UP_SECONDS, WARM_UP_SHARE = 0.8, 0.25
 # The most of the budget that is kept for the columns' importance. If that is too little, the report goes without.
 IMPORTANCE_SHARE = 0.08
+# The most of the budget that is kept for all the members to score a large table's rows, and for the leader alone.
+SCORING_SHARE = 0.1
+LEADER_SCORING_SHARE = 0.3
+# With no time limit, the modelled seconds of work within which further members score all rows.
+UNTIMED_SCORING_SECONDS = 30.0
+# A worker's time to fetch and encode one cell of a row that it scores.
+ENCODING_SECONDS = 2e-8
+# The driver's time for one class of one held-out row: to blend its scores, and to keep or drop it.
+COMPACTING_SECONDS = 1e-7
 
 
 class Pacing:
@@ -43,15 +57,85 @@ class Pacing:
             key, fit = trial.candidate.key, budget.expected(trial.candidate)
             if problem.refits(trial.candidate):  # An outer search's refit is often one of the final search's folds.
                 scopes = problem.plan.scopes[trial is best :]
-                missing = sum((key, scope.whole) not in self.dispatcher.results for scope in scopes)
+                checked = problem.checks_refit(final.scope, trial.candidate)
+                at_hand = self.dispatcher.models if checked else self.dispatcher.results
+                missing = sum((key, scope.whole) not in at_hand for scope in scopes)
                 fits += [self._refit(trial.candidate)] * missing
             elif (key, trial.folds[0].split) not in self.dispatcher.models:
                 fits += [fit] * len(final.scope.repeats[0])
+            if problem.checks_refit(final.scope, trial.candidate):
+                fits += [len(final.rows) * self._seconds_a_row(final, trial)] * searches
         workers = max(sum(fits) / budget.workers, *fits)
         workers += min(self.importance_seconds(likely[:1] * (searches - 1)), IMPORTANCE_SHARE * budget.seconds)
+        workers += self._scoring_reserve(final, likely, budget.seconds)
+        return workers + self._driver_seconds(final) + 0.032 * budget.seconds
+
+    def screens(self, searches: list[Search]) -> dict[Search, Members]:
+        """The members of each search that score all its held-out rows: the heaviest first, while there is time."""
+        screens: dict[Search, Members] = {search: [] for search in searches}
+        if not self.problem.plan.is_sampled:
+            return screens
+        budget, final = self.budget, searches[0]
+        left = UNTIMED_SCORING_SECONDS
+        if budget.seconds is not None:
+            left = (budget.seconds - budget.elapsed - self._driver_seconds(final)) * budget.workers
+        counted: set[tuple[str, int]] = set()
+        for rank, members in enumerate(zip_longest(*(search.archive.members() for search in searches))):
+            for search, member in zip(searches, members, strict=True):
+                if member is None:
+                    continue
+                trial = member[1]
+                keys = {(trial.candidate.key, split) for split in self._scoring_splits([search.scope], trial)} - counted
+                seconds = self._scoring_seconds(search, trial, [split for _, split in keys])
+                if seconds <= left or (rank == 0 and budget.seconds is None):
+                    screens[search].append(member)
+                    counted |= keys
+                    left -= seconds
+        return screens
+
+    def _scoring_reserve(self, final: Search, likely: list[Trial], whole_budget: float) -> float:
+        """Seconds for the members to score the rows outside a large table's sample."""
+        if not self.problem.plan.is_sampled:
+            return 0.0
+        dispatcher, needed, refitting = self.dispatcher, [], 0.0
+        for trial in likely:
+            splits = self._scoring_splits(self.problem.plan.scopes, trial)
+            needed.append(self._scoring_seconds(final, trial, splits) / self.budget.workers)
+            keys = [(trial.candidate.key, split) for split in splits]
+            lost = sum(key in dispatcher.results and key not in dispatcher.models for key in keys)
+            refitting += lost * self.budget.expected(trial.candidate) / self.budget.workers
+        # The baseline scores them too, and the leader's time is not known exactly.
+        leader = min(2 * needed[0], LEADER_SCORING_SHARE * whole_budget)
+        return refitting + max(leader, min(sum(needed), SCORING_SHARE * whole_budget))
+
+    def _scoring_splits(self, scopes: Iterable[Scope], trial: Trial) -> set[int]:
+        splits = set()
+        for scope in scopes:
+            splits |= {fold.split for fold in scope.repeats[0]}
+            splits |= set(self.problem.shipped_splits(scope, trial.candidate))
+        return splits
+
+    def _scoring_seconds(self, search: Search, trial: Trial, splits: Iterable[int]) -> float:
+        """One worker's time to score the splits' held-out rows that are outside the sample."""
+        plan = self.problem.plan
+        rows = plan.unsampled_ratio * sum(len(plan.splits[split].held) for split in splits)
+        return rows * self._seconds_a_row(search, trial)
+
+    def _seconds_a_row(self, search: Search, trial: Trial) -> float:
+        catalogue = search.allocator.catalogue
+        measured = [fit.seconds_a_row for fit in trial.fits if fit.seconds_a_row]
+        if self.budget.seconds is None or not measured:  # With no time limit, the clock decides nothing.
+            return catalogue.seconds_a_row(trial.candidate)
+        return median(measured) + ENCODING_SECONDS * catalogue.data.n_features
+
+    def _driver_seconds(self, final: Search) -> float:
+        """The driver's own part of finishing: the ensembles, the rule, the intervals, and what the caller does."""
+        problem, searches = self.problem, len(self.problem.plan.scopes)
         cells = len(final.rows) * len(problem.data.classes)
-        driver = searches * (0.01 + 1.5e-6 * cells) + (0.03 + 7e-6 * cells) * (searches > 1)
-        return workers + driver + 0.16 + 0.032 * budget.seconds + problem.after
+        seconds = searches * (0.01 + 1.5e-6 * cells) + (0.03 + 7e-6 * cells) * (searches > 1)
+        if problem.plan.is_sampled:  # Each outer search has a baseline beside it.
+            seconds += COMPACTING_SECONDS * (2 * searches - 1) * len(problem.data.y) * len(problem.data.classes)
+        return seconds + 0.16 + problem.after
 
     def _refit(self, candidate: Candidate) -> float:
         """Seconds for a fit on a quarter more rows. Those that ship so tend to be the ones whose time grows fastest."""

@@ -9,6 +9,7 @@ import numpy as np
 from automl_imb.contract import DataSummary
 from automl_imb.encoding.encoder import NARROW, TOPICS
 from automl_imb.evaluation.candidate import Candidate
+from automl_imb.finishing.refit import FEWEST_ROWS
 from automl_imb.folds.plan import Plan, Scope
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions
@@ -42,6 +43,35 @@ class Problem:
         """Whether a member ships as one refit, rather than as its fold models."""
         specs = self.components.specs["classifier"]
         return self.refits_all or any(spec.refit for spec in specs if spec.name == candidate.recipe.classifier)
+
+    def shipped_splits(self, scope: Scope, candidate: Candidate) -> list[int]:
+        """Those whose models a member ships as. Further rounds of folds would only slow predictions down."""
+        return [scope.whole] if self.refits(candidate) else [fold.split for fold in scope.repeats[0]]
+
+    def kept_splits(self) -> set[int]:
+        """Those whose models are worth keeping during the search, since finishing would otherwise fit them again."""
+        final, *outer = self.plan.scopes
+        if self.plan.is_sampled:  # Every search's members will score the rows outside the sample.
+            return {fold.split for scope in self.plan.scopes for fold in scope.repeats[0]}
+        if self.single:  # One model of the many is needed.
+            return set()
+        return {scope.whole for scope in outer} if self.refits_all else {fold.split for fold in final.repeats[0]}
+
+    def most_rows(self, candidate: Candidate) -> int | None:
+        """The size that a candidate's training rows are thinned to. Limits that follow a sampler do not count."""
+        specs = {(kind, spec.name): spec for kind, each in self.components.specs.items() for spec in each}
+        _, sampler, classifier = (specs[part] for part in candidate.recipe.components())
+        return candidate.rows or (None if sampler.build else classifier.max_rows)
+
+    def checks_refit(self, scope: Scope, candidate: Candidate) -> bool:
+        """Whether a member ships as a refit whose scores must first be compared with its fold models'.
+
+        A spec that asks to be refitted vouches for its scores' scale, but not for what thinning does to it.
+        """
+        if not self.refits(candidate) or sum(len(fold.valid) for fold in scope.repeats[0]) < FEWEST_ROWS:
+            return False
+        left_out = len(self.plan.splits[scope.whole].train) - (self.most_rows(candidate) or np.inf)
+        return self.refits_all or left_out > 0
 
     def known(self, rows: np.ndarray) -> Predictions:
         """The labels, weights and costs of some rows, with no probabilities yet."""

@@ -9,9 +9,10 @@ import numpy as np
 from automl_imb.evaluation.candidate import Fit
 from automl_imb.execution.base import Failure
 from automl_imb.finishing.calibration import calibrate
-from automl_imb.folds.plan import Fold, Plan, Scope
+from automl_imb.folds.plan import Fold, Scope
 from automl_imb.search.allocator import Allocator
 from automl_imb.search.archive import Trial, rows_of, standard_errors_apart
+from automl_imb.search.problem import Problem
 
 PRUNE_AT = 1.5
 
@@ -35,11 +36,10 @@ class Work:
 
 
 class Search:
-    def __init__(
-        self, plan: Plan, scope: Scope, allocator: Allocator, max_trials: int | None, earlier: Sequence[Trial] = ()
-    ) -> None:
-        self.plan, self.scope, self.allocator, self.archive = plan, scope, allocator, allocator.archive
-        self.max_trials, self.rows = max_trials, np.sort(rows_of(scope.repeats[0]))
+    def __init__(self, problem: Problem, scope: Scope, allocator: Allocator, earlier: Sequence[Trial] = ()) -> None:
+        self.problem = problem
+        self.plan, self.scope, self.allocator, self.archive = problem.plan, scope, allocator, allocator.archive
+        self.max_trials, self.rows = problem.max_trials, np.sort(rows_of(scope.repeats[0]))
         self.open: deque[Work] = deque()
         self.asked = 0
         self._earlier = deque(earlier)

@@ -104,3 +104,47 @@ def test_thinning_takes_from_the_largest_classes_first():
     y = np.repeat([0, 1, 2], [1000, 300, 20])
     assert np.bincount(y[thin(y, 420, 0)]).tolist() == [200, 200, 20]
     assert np.bincount(y[thin(y, 1000, 0)]).tolist() == [680, 300, 20]
+
+
+def test_windows_are_placed_so_that_a_long_gap_fits():
+    X, y = blobs(4000, 0.1)
+    day = np.arange(4000) // 100
+    _, plan, notes = planned(X, y, gap=7, time=day)
+    assert [len(scope.repeats[0]) for scope in plan.scopes] == [3] * 4
+    for split in plan.splits:
+        assert len(split.train) >= 200
+        assert not len(split.held) or day[split.train].max() + 7 < day[split.held].min()
+    tested = np.concatenate([scope.test for scope in plan.scopes])
+    assert tested.tolist() == list(range(tested[0], 4000))
+    assert notes[0] == (
+        f"The estimate is from {len(tested):,} of 4,000 rows, with {y[tested].sum()} of 400 positives: "
+        f"{tested[0]:,} are earlier than any that was tested."
+    )
+
+
+def test_windows_start_after_a_class_that_appears_late():
+    X, y = blobs(1000, 0.2)
+    _, plan, _ = planned(X, y * (np.arange(1000) > 500), time=np.arange(1000))
+    assert [len(scope.repeats[0]) for scope in plan.scopes] == [3] * 4
+
+
+def test_windows_that_cannot_fit_are_counted_and_the_cause_is_named():
+    X, y = blobs(400, 0.2)
+    _, plan, notes = planned(X, y, time=np.arange(400) // 100)
+    assert notes[0].startswith(f"Used {len(plan.scopes) - 1} folds instead of 3: the rows have 4 distinct times")
+    with pytest.raises(InputError, match=r"time_gap is 125% of the time.*Shorten time_gap"):
+        planned(X, y, gap=500, time=np.arange(400))
+
+
+def test_rows_that_groups_keep_out_of_a_window_are_counted():
+    _, plan, notes = planned(*blobs(900, 0.2), time=np.arange(900), groups=np.arange(900) % 90)
+    tested = sum(len(scope.test) for scope in plan.scopes)
+    assert f"from {tested} of 900 rows" in notes[0]
+    early = plan.scopes[1].test.min()
+    assert f"{early} are earlier than any that was tested, and {900 - early - tested} have a group" in notes[0]
+
+
+def test_the_gap_also_holds_in_the_users_folds():
+    time = np.arange(600)
+    _, plan, _ = planned(*blobs(600, 0.2), TimeSeriesSplit(2), TimeSeriesSplit(2), gap=20, time=time)
+    assert {split.held.min() - split.train.max() for split in plan.splits if len(split.held)} == {21}

@@ -1,0 +1,161 @@
+"""One search's ensemble on held-out rows: its last calibration, and the predictions behind its rule and estimate.
+
+On a large table the search compared candidates on a sample of the common classes. A strict threshold is decided by the
+few highest-scoring rows, which a sample mostly lacks, so here the members score every row. Those that the time allows
+do so first, and are called the screen. The others then score the rows that the screen ranks highest, and the sample.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from automl_imb.evaluation.training_rows import split_seed, training_rows
+from automl_imb.finishing.calibration import Calibration, calibrate
+from automl_imb.finishing.compaction import compact_weights, likeliest_errors
+from automl_imb.finishing.ensemble import blend, sharpened, sharpening
+from automl_imb.finishing.refit import refit_calibration
+from automl_imb.metrics.predictions import Predictions
+from automl_imb.search.archive import Members, Trial
+from automl_imb.search.row_scores import RowScores
+from automl_imb.search.search import Search
+
+
+@dataclass(frozen=True)
+class _Kept:
+    """Held-out rows with their weights, in ``parts`` that each have one set of models."""
+
+    parts: list[np.ndarray]
+    weights: np.ndarray
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        return np.concatenate(self.parts)
+
+
+@dataclass(frozen=True)
+class Assessed:
+    """``known`` holds the ensemble's out-of-fold predictions and ``tested`` those on the outer fold, if it has one."""
+
+    calibrations: list[Calibration]
+    sharpening: Calibration | None
+    known: Predictions
+    tested: Predictions | None
+
+
+class Assessment:
+    """Call `request_all_rows`, `request_kept_rows` and `result` in turn, and run ``scores`` between them."""
+
+    def __init__(self, search: Search, screen: Members, scores: RowScores) -> None:
+        self.problem = search.problem
+        self.search = search
+        self.members = search.archive.members()
+        self.screen = screen
+        self.scores = scores
+        self.folds = search.scope.repeats[0]
+        self._inner = self._as_searched([fold.valid for fold in self.folds])
+        self._test = self._as_searched([search.scope.test])
+
+    def request_all_rows(self) -> None:
+        for _, trial in self.screen:
+            self._request(trial, [fold.all_valid for fold in self.folds], self.search.scope.all_test)
+
+    def request_kept_rows(self) -> None:
+        if self.problem.plan.is_sampled:
+            self._choose_rows()
+        for _, trial in self.members:
+            if self.problem.plan.is_sampled:
+                self._request(trial, self._inner.parts, self._test.rows)
+            if self.problem.checks_refit(self.search.scope, trial.candidate):
+                self.scores.request(trial.candidate, self.search.scope.whole, self._inner.rows)
+
+    def result(self) -> Assessed:
+        known, calibrations = self._out_of_fold()
+        by = sharpening(known.proba, known.y, known.weights) if len(self.members) > 1 else None
+        known = replace(known, proba=sharpened(known.proba, by)).compact()
+        return Assessed(calibrations, by, known, self._tested(calibrations, by) if len(self._test.rows) else None)
+
+    def _request(self, trial: Trial, valid: list[np.ndarray], test: np.ndarray) -> None:
+        for fold, rows in zip(self.folds, valid, strict=True):
+            self.scores.request(trial.candidate, fold.split, rows)
+        for split in self.problem.shipped_splits(self.search.scope, trial.candidate) if len(test) else ():
+            self.scores.request(trial.candidate, split, test)
+
+    def _as_searched(self, parts: list[np.ndarray]) -> _Kept:
+        return _Kept(parts, self.problem.plan.weights[np.concatenate(parts)])
+
+    def _choose_rows(self) -> None:
+        valid = [fold.all_valid for fold in self.folds]
+        self._inner = self._compacted(valid, [self._fold_scores(trial, valid) for _, trial in self.screen])
+        if len(test := self.search.scope.all_test):
+            self._test = self._compacted([test], [self._shipped_scores(trial, test) for _, trial in self.screen])
+
+    def _compacted(self, parts: list[np.ndarray], screened: list[np.ndarray]) -> _Kept:
+        data, rows = self.problem.data, np.concatenate(parts)
+        y = data.y[rows]
+        exact = np.zeros(len(rows), bool)
+        if screened:
+            pairs = zip(self.screen, screened, strict=True)
+            exact = likeliest_errors(blend((share, by.calibration.log_proba(each)) for (share, by), each in pairs), y)
+        weights = np.ones(len(rows)) if data.weights is None else data.weights[rows] / data.weights.mean()
+        weights = compact_weights(y, weights, exact, self.problem.plan.weights[rows] > 0)
+        kept = np.split(weights > 0, np.cumsum([len(part) for part in parts])[:-1])
+        return _Kept([part[keep] for part, keep in zip(parts, kept, strict=True)], weights[weights > 0])
+
+    def _fold_scores(self, trial: Trial, parts: list[np.ndarray]) -> np.ndarray:
+        pairs = zip(self.folds, parts, strict=True)
+        return np.concatenate([self.scores.scores(trial.candidate, fold.split, rows) for fold, rows in pairs])
+
+    def _shipped_scores(self, trial: Trial, rows: np.ndarray) -> np.ndarray:
+        splits = self.problem.shipped_splits(self.search.scope, trial.candidate)
+        return np.mean([self.scores.scores(trial.candidate, split, rows) for split in splits], axis=0)
+
+    def _out_of_fold(self) -> tuple[Predictions, list[Calibration]]:
+        """The ensemble's predictions, and each member's calibration for the models that it ships as."""
+        if not self.problem.plan.is_sampled:
+            calibrations = [self._for_shipping(trial, trial.calibration) for _, trial in self.members]
+            return self.search.archive.predictions(self.members), calibrations
+        known = replace(self.problem.known(self._inner.rows), weights=self._inner.weights)
+        outputs, calibrations = [], []
+        for weight, trial in self.members:
+            scores = self._fold_scores(trial, self._inner.parts)
+            calibration = calibrate(scores, known.y, known.weights)
+            outputs.append((weight, calibration.log_proba(scores)))
+            calibrations.append(self._for_shipping(trial, calibration))
+        native = self._native([fold.split for fold in self.folds], self._inner.parts)
+        return replace(known, proba=blend(outputs), native=native), calibrations
+
+    def _native(self, splits: list[int], parts: list[np.ndarray]) -> np.ndarray | None:
+        leader = self.members[0][1].candidate
+        found = [self.scores.native(leader, split, rows) for split, rows in zip(splits, parts, strict=True)]
+        return None if found[0] is None else np.concatenate(found)  # type: ignore[arg-type]
+
+    def _for_shipping(self, trial: Trial, calibration: Calibration) -> Calibration:
+        problem, scope, rows = self.problem, self.search.scope, self._inner.rows
+        if not problem.checks_refit(scope, trial.candidate):
+            return calibration
+        most, seed = problem.most_rows(trial.candidate), split_seed(problem.seed, scope.whole)
+        seen = training_rows(problem.plan.splits[scope.whole].train, problem.data.y, most, seed)
+        return refit_calibration(
+            calibration,
+            self._fold_scores(trial, self._inner.parts),
+            self.scores.scores(trial.candidate, scope.whole, rows),
+            problem.data.y[rows],
+            self._inner.weights,
+            ~np.isin(rows, seen),
+        )
+
+    def _tested(self, calibrations: list[Calibration], by: Calibration | None) -> Predictions:
+        rows, groups = self._test.rows, self.problem.data.groups
+        outputs = [
+            (weight, calibration.log_proba(self._shipped_scores(trial, rows)))
+            for (weight, trial), calibration in zip(self.members, calibrations, strict=True)
+        ]
+        leader_split = self.problem.shipped_splits(self.search.scope, self.members[0][1].candidate)[0]
+        return replace(
+            self.problem.known(rows),
+            proba=sharpened(blend(outputs), by),
+            weights=self._test.weights,
+            clusters=rows if groups is None else groups[rows],
+            native=self._native([leader_split], [rows]),
+        ).compact()
