@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from automl_imb.errors import InputError, listing
 
@@ -57,23 +58,24 @@ def typed_column(attribute: Attribute, cells: pd.Series, notes: list[str]) -> pd
             found = listing(others, SHOWN_VALUES)
             notes.append(f"The attribute {attribute.name!r} holds values that it does not declare: {found}.")
         return cells.astype(pd.CategoricalDtype(pd.Index([*declared, *others], dtype="str")))
-    cells = cells.mask(cells == "")
     if attribute.kind == "date":
         need = f"a date as {attribute.date_format or 'ISO 8601'}"
         return _parsed(cells, _date_parser(attribute), attribute, need)
+    values = pa.array(cells)
     # Whole numbers stay exact, since they may be ids.
-    if cells.notna().any() and cells.dropna().str.fullmatch(r"-?[0-9]{1,19}").all():
-        with suppress(ValueError, OverflowError):
-            whole = cells.dropna().astype("int64")
-            return whole if len(whole) == len(cells) else whole.astype("Int64").reindex(cells.index)
-    with suppress(ValueError):
-        return cells.astype(float)
-    return _parsed(cells, float, attribute, "a number")
+    with suppress(pa.ArrowInvalid):
+        whole = values.cast(pa.int64())
+        return pd.Series(pd.arrays.ArrowExtensionArray(whole), cells.index).astype(
+            "Int64" if whole.null_count else "int64"
+        )
+    with suppress(pa.ArrowInvalid):
+        return pd.Series(values.cast(pa.float64()).to_numpy(zero_copy_only=False), cells.index)
+    return _parsed(cells, float, attribute, "a number").astype(float)
 
 
 def _parsed(cells: pd.Series, parse: Callable[[str], Any], attribute: Attribute, need: str) -> pd.Series:
     values = {}
-    for line, text in cells.dropna().drop_duplicates().items():
+    for line, text in cells[cells != ""].dropna().drop_duplicates().items():
         try:
             values[text] = parse(text)
         except (ValueError, re.error) as error:

@@ -1,5 +1,6 @@
 """CSV and its relatives: streams the rows as text, and accounts for every line."""
 
+import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -125,6 +126,8 @@ class RowParser:
         source = pa.py_buffer(text).slice(0, records.size)
         if escaped:
             source = pa.py_buffer(self._dialect.keeping_lone_backslashes(text[: records.size]))
+        if text.startswith(codecs.BOM_UTF8):  # Arrow would treat the mark of a joined file differently here.
+            source = pa.py_buffer(b"\n" + source.to_pybytes())
         try:
             cells = pyarrow.csv.read_csv(
                 source,
@@ -150,7 +153,7 @@ class RowParser:
         separator = self._dialect.separator
         for row in ragged:
             number = int(numbers[row.number - 1])
-            if not row.text.strip(f'{separator} \t"{END_MARK}'):
+            if not row.text.strip(separator + layout.PADDING + END_MARK):
                 if row.actual_columns > 1 or '"' in row.text:
                     empty.append(number)
             elif row.actual_columns == 1 and layout.is_comment([row.text]) and not _any_starts_with_hash(cells):

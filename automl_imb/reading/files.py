@@ -1,5 +1,6 @@
 """Reads a data file of any supported format into a frame of its cells."""
 
+import json
 import lzma
 import zipfile
 import zlib
@@ -18,7 +19,18 @@ from automl_imb.reading.workbook import read_workbook
 from automl_imb.schema.labels import typed_labels
 from automl_imb.schema.schema import find_column
 
-DAMAGE = (OSError, EOFError, LookupError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+# What the libraries raise for a damaged file.
+DAMAGE = (
+    OSError,
+    EOFError,
+    LookupError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    pa.ArrowException,
+    json.JSONDecodeError,
+    NotImplementedError,
+)
 
 
 def read_table(path: str | Path, *, encoding: str | None = None, sheet: str | None = None) -> pd.DataFrame:

@@ -19,6 +19,9 @@ SAMPLE_ROWS = 200
 # The header is sought among this many of the first well-filled rows.
 HEADER_CANDIDATES = 6
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+YEAR = re.compile(r"(19|20)\d\d")
+# Fewer rows cannot show which columns hold categories, so any new word speaks for a header.
+FEW_ROWS = 10
 # Points for a row being names, or being data. A word above figures says most; a new word may be a rare category.
 ALIEN_POINTS = 3
 PLAINLY_NAMES = 3
@@ -31,6 +34,9 @@ COUNTING_RUN = 4
 RISING_RUN = 8
 # A file that was joined to another brings its byte-order mark along, which also keeps a first quote from counting.
 PADDING = '\ufeff" \t'
+SPACES = " \r\n\u00a0"
+# This many columns leave few enough possible repeats of the header to compare cell by cell.
+SIFTING_COLUMNS = 5
 SHOWN_ROWS = 5
 SHOWN_CHARACTERS = 40
 
@@ -54,10 +60,10 @@ class Header:
         names = list(named.values())
         if not _can_be_repeated(names):
             return cells.index[:0]
-        for at in named:
+        for at in list(named)[:SIFTING_COLUMNS]:
             text = cells.iloc[:, at].astype("str").str.strip(PADDING).str.lower()
-            if any(" " in name for name in names):
-                text = text.str.replace(r"\s+", " ", regex=True)
+            for space in SPACES:
+                text = text.str.replace(space, "")
             cells = cells.iloc[np.flatnonzero(text.isin(names))]
             if cells.empty:
                 return cells.index
@@ -117,6 +123,7 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int], notes: list[str]) -
     if verdict.for_names < PLAINLY_NAMES or verdict.is_data:
         at, verdict = _look_above(rows, numbers, at, below, verdict)
     if titles := [each for each in range(at) if _filled(rows[each])]:
+        _refuse_earlier_table(rows, numbers, titles, at)
         first = " ".join(" ".join(rows[titles[0]]).split())[:SHOWN_CHARACTERS]
         notes.append(f"Skipped {name_rows([numbers[each] for each in titles])} above the table, starting {first!r}.")
     if verdict.is_data:
@@ -130,7 +137,7 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int], notes: list[str]) -
 
 def _first_full_row(rows: Sequence[Row], width: int) -> int:
     """The position of the first row that is no title, comment or note."""
-    fitting = [at for at, row in enumerate(rows) if len(row) == width and _filled(row)]
+    fitting = [at for at, row in enumerate(rows) if len(row) == width and any(map(str.strip, row))]
     fitting = [at for at in fitting if not is_comment(rows[at])] or fitting
     fills = {at: _filled(rows[at]) for at in fitting}
     fullest = max(fills.values())
@@ -172,6 +179,17 @@ def _look_above(
     return at, verdict
 
 
+def _refuse_earlier_table(rows: Sequence[Row], numbers: Sequence[int], titles: Sequence[int], at: int) -> None:
+    """Rows under an older form of the header are data, as where exports were joined after a column was added."""
+    names = {_plain(cell) for cell in rows[at]} - {""}
+    for above, following in pairwise(titles):
+        shared = names.intersection(map(_plain, rows[above]))
+        if len(shared) > max(len(names) / 2, 1) and len(rows[following]) == len(rows[above]) != len(rows[at]):
+            raise InputError(
+                f"Rows {numbers[above]} and {numbers[at]} start tables with different columns. Keep one in a file."
+            )
+
+
 def _differs_by_empty_cells(row: Row, body: Sequence[Row], width: int) -> bool:
     """Whether only the row, or only the body, ends its lines with separators."""
     if len(row) > width:
@@ -189,9 +207,11 @@ def _sample_below(rows: Sequence[Row], at: int, width: int) -> TableSample:
 def _judge(row: Row, below: TableSample) -> Verdict:
     found = below.compare(row)
     for_names: float = ALIEN_POINTS * found[Likeness.ALIEN] + found[Likeness.NEW_CATEGORY]
+    if below.height < FEW_ROWS:
+        for_names += found[Likeness.UNKNOWN]
     for_data: float = found[Likeness.SEEN]
     if found[Likeness.FIGURE] or found[Likeness.NEW_FIGURE]:
-        if _numbers_are_names(row, below, has_strange_words=for_names > 0):
+        if _numbers_are_names(row, below, has_strange_words=for_names + found[Likeness.UNKNOWN] > 0):
             return Verdict(for_names, for_data + FIGURE_POINTS, is_data=False)
         for_data += FIGURE_POINTS
     all_alike = for_data > 0 and not for_names and not found[Likeness.UNKNOWN]
@@ -208,7 +228,7 @@ def _numbers_are_names(row: Row, below: TableSample, *, has_strange_words: bool)
     if counts and len(values) >= COUNTING_RUN:
         return True
     are_new = not any(cell in below.columns[at] for at, cell in cells.items() if at in below.columns)
-    if counts and are_new:
+    if are_new and (counts or all(map(YEAR.fullmatch, cells.values()))):
         return has_strange_words or values[0] == 0
     return has_strange_words and len(values) >= RISING_RUN
 
@@ -223,4 +243,4 @@ def _can_be_repeated(names: Row) -> bool:
 
 
 def _plain(cell: str) -> str:
-    return " ".join(cell.strip(PADDING).lower().split())
+    return "".join(cell.strip(PADDING).lower().split())

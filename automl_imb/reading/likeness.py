@@ -9,6 +9,8 @@ from automl_imb.schema.cells import NO_VALUE
 
 # Numbers, amounts, dates and times: digits with no letters but those of an exponent or an ISO stamp.
 FIGURE = re.compile(r"(?=\D*\d)(?:[\W\d]|(?<=\d)[eETZ])+")
+# Dates, times and ranges, which can name columns of numbers.
+JOINED_FIGURES = re.compile(r"\d[-/:]\d|\d\.\d\d\.\d{4}")
 DIGIT = re.compile(r"\d")
 SPACE = re.compile(r"\s")
 # This many columns from each end of a wide table are evidence enough.
@@ -43,6 +45,7 @@ class ColumnSample:
         self._is_categorical = 0 < len(self._counts) * CATEGORY_REPEATS <= sum(self._counts.values())
         values = list(self._counts)[:SHAPE_VALUES]
         self._has_figures = self._nearly_all(values, filter(FIGURE.fullmatch, values))
+        self._has_joined_figures = any(map(JOINED_FIGURES.search, values))
         self._has_digits = self._has_figures or self._nearly_all(values, filter(DIGIT.search, values))
         self._has_spaces = not self._has_digits and self._nearly_all(values, filter(SPACE.search, values))
 
@@ -53,6 +56,8 @@ class ColumnSample:
         cell = cell.strip()
         if cell.lower() in NO_VALUE:
             return Likeness.EMPTY
+        if self._has_figures and JOINED_FIGURES.search(cell) and not self._has_joined_figures:
+            return Likeness.ALIEN
         if FIGURE.fullmatch(cell) and (self._has_figures or not self._counts or cell in self):
             return Likeness.NEW_FIGURE if self._is_categorical and cell not in self else Likeness.FIGURE
         if cell in self:
@@ -76,6 +81,7 @@ class TableSample:
     def __init__(self, rows: Iterable[Sequence[str]], width: int) -> None:
         self.width = width
         whole = [row for row in rows if len(row) == width]
+        self.height = len(whole)
         positions = [at for at in range(width) if not END_COLUMNS <= at < width - END_COLUMNS]
         self.columns = {at: ColumnSample(row[at] for row in whole) for at in positions}
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,17 @@ READ_BUFFER_BYTES = 1 << 20
 INDEX_FIELD = re.compile(r"__index_level_(\d+)__")
 # The names that pandas and Dask give such an index.
 UNNAMED = (None, "__null_dask_index__")
+USUAL_TYPES = (
+    pa.types.is_floating,
+    pa.types.is_integer,
+    pa.types.is_boolean,
+    pa.types.is_string,
+    pa.types.is_large_string,
+    pa.types.is_timestamp,
+    pa.types.is_duration,
+    pa.types.is_dictionary,
+    pa.types.is_null,
+)
 
 
 def read_parquet(path: Path, whole: bool, notes: list[str]) -> Iterator[pd.DataFrame]:
@@ -34,9 +46,10 @@ def read_parquet(path: Path, whole: bool, notes: list[str]) -> Iterator[pd.DataF
     chunk_rows = max(rows if whole else min(CHUNK_ROWS, CHUNK_CELLS // max(len(schema), 1)), 1)
     first = 1
     for table in _joined((table for part in parts for table in part.read(schema, chunk_rows)), chunk_rows):
-        # A later chunk may have the nulls that this one lacks.
-        columns = {name: _to_pandas(table[name], may_have_nulls=len(table) < rows) for name in schema.names}
-        yield pd.DataFrame(columns, pd.RangeIndex(first, first + len(table), name="row"), copy=False)
+        # Another chunk may have the nulls that this one lacks.
+        nullable = {str(cells.type) for cells in table.columns if cells.null_count or len(table) < rows}
+        frame = table.to_pandas(types_mapper=partial(_lossless_type, nullable=nullable))
+        yield frame.set_axis(pd.RangeIndex(first, first + len(table), name="row"))
         first += len(table)
 
 
@@ -144,7 +157,7 @@ def _common_schema(parts: Sequence[Part], path: Path, notes: list[str]) -> pa.Sc
         if any(name in part.shadowed for part in parts) and all(part.index_repeats_column(name) for part in parts):
             continue
         types = [part.types[name] for part in parts if name in part.types]
-        fields.append(pa.field(name, _common_type(name, list(dict.fromkeys(types)), path)))
+        fields.append(pa.field(name, _common_type(name, types, path)))
         if len(types) < len(parts):
             lacking.append(name)
     if lacking:
@@ -165,9 +178,8 @@ def _common_type(name: str, types: list[pa.DataType], path: Path) -> pa.DataType
     try:
         return pa.unify_schemas([pa.schema({name: each}) for each in plain], promote_options="permissive").types[0]
     except pa.ArrowException as error:
-        raise InputError(
-            f"The parts of {path} give the column {name!r} different types: {listing(types)}. Save them with one."
-        ) from error
+        found = listing(dict.fromkeys(map(str, types)))
+        raise InputError(f"The parts of {path} give the column {name!r} different types: {found}. Use one.") from error
 
 
 def _joined(tables: Iterator[pa.Table], chunk_rows: int) -> Iterator[pa.Table]:
@@ -185,25 +197,10 @@ def _joined(tables: Iterator[pa.Table], chunk_rows: int) -> Iterator[pa.Table]:
         yield pa.concat_tables(waiting)
 
 
-def _to_pandas(cells: pa.ChunkedArray, *, may_have_nulls: bool) -> Any:
-    """The column in the usual pandas type where that loses nothing, and otherwise in Arrow's."""
-    kind = cells.type
-    is_nullable = may_have_nulls or cells.null_count > 0
-    if is_nullable and pa.types.is_integer(kind):
-        return cells.to_pandas(types_mapper=lambda _: pd.array(np.empty(0, kind.to_pandas_dtype())).dtype).array
-    if is_nullable and pa.types.is_boolean(kind):
-        return cells.to_pandas(types_mapper=lambda _: pd.BooleanDtype()).array
-    has_pandas_type = (
-        pa.types.is_integer,
-        pa.types.is_floating,
-        pa.types.is_boolean,
-        pa.types.is_string,
-        pa.types.is_large_string,
-        pa.types.is_timestamp,
-        pa.types.is_duration,
-        pa.types.is_dictionary,
-        pa.types.is_null,
-    )
-    if any(test(kind) for test in has_pandas_type) or getattr(kind, "extension_name", "").startswith("pandas."):
-        return cells.to_pandas().array
-    return pd.arrays.ArrowExtensionArray(cells)
+def _lossless_type(kind: pa.DataType, nullable: set[str]) -> Any:
+    """The pandas type for an Arrow type, or None where the usual one loses nothing."""
+    if (pa.types.is_integer(kind) or pa.types.is_boolean(kind)) and str(kind) in nullable:
+        return pd.array(np.empty(0, kind.to_pandas_dtype())).dtype
+    if any(test(kind) for test in USUAL_TYPES) or getattr(kind, "extension_name", "").startswith("pandas."):
+        return None
+    return pd.ArrowDtype(kind)

@@ -68,6 +68,8 @@ def find_records(text: bytes, dialect: Dialect, sample: TableSample, first_numbe
     closes_row = np.cumsum(depth)[:-1] == 0
     records = Records(lines.ends[closes_row], lines.blank[closes_row])
     cell_end = re.compile(rb" *[\r\n%b]" % dialect.separator_pattern)
+    separator = dialect.separator.encode()
+    bounds = [0, *records.ends.tolist()]
     positions = np.searchsorted(records.ends, cells[:, 0], side="right").tolist()
     spans = (last_lines - first_lines).tolist()
     for (start, end), position, span in zip(cells.tolist(), positions, spans, strict=True):
@@ -76,8 +78,9 @@ def find_records(text: bytes, dialect: Dialect, sample: TableSample, first_numbe
             fault = "is never closed" if is_all else None
         elif not cell_end.match(text, end):
             fault = f"is not closed before the next quote, {_lines(span)} below"
-        elif position < len(records):
-            before, after = text[records.start(position) : start], text[end : records.ends[position]]
+        elif position + 1 < len(bounds) and text.count(separator, start, end) >= sample.width - 1:
+            before = text[bounds[position] : start]
+            after = text[end : bounds[position + 1]]
             if _holds_rows(before, text[start + 1 : end - 1], after, dialect, sample):
                 fault = f"pairs with one {_lines(span)} below, which would make one row of several"
         if fault:
@@ -98,11 +101,8 @@ def _long_cells(text: bytes, dialect: Dialect) -> Iterator[tuple[int, int]]:
 
 def _holds_rows(before: bytes, inside: bytes, after: bytes, dialect: Dialect, sample: TableSample) -> bool:
     """Whether a cell's lines would be rows of the table, were its two quotes strays."""
-    separator = dialect.separator.encode()
     lines = [line for line in (before + inside + after).splitlines() if line][:JUDGED_LINES]
     needed = max(MOST_LINES * len(lines), 1)
-    if sum(line.count(separator) >= sample.width - 1 for line in lines) <= needed:
-        return False
     # The quoted cell's own column holds free text, which is like anything.
     own = len(_cells(before, dialect)) - 1 if sample.width > 1 else None
     rows = [row for line in lines if len(row := _cells(line, dialect)) == sample.width]

@@ -69,6 +69,7 @@ def _inspect_head(path: Path, stream: IO[bytes], packed: IO[bytes], encoding: st
 
 def _utf8_blocks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
     if codecs.lookup(encoding).name == "utf-8":
-        return iter(partial(stream.read, BLOCK_BYTES), b"")
-    decoded = io.TextIOWrapper(stream, encoding, newline="")
-    return map(str.encode, iter(partial(decoded.read, BLOCK_BYTES), ""))
+        yield from iter(partial(stream.read, BLOCK_BYTES), b"")
+        return
+    with io.TextIOWrapper(stream, encoding, newline="") as decoded:
+        yield from map(str.encode, iter(partial(decoded.read, BLOCK_BYTES), ""))

@@ -83,6 +83,10 @@ def test_a_row_of_empty_cells_is_a_row_and_a_blank_line_is_not():
     assert frame.attrs["notes"] == []
 
 
+def test_the_byte_order_mark_of_a_joined_empty_file_is_no_row():
+    assert list(read_table(written("a,b\n\ufeff\n1,2\n\ufeff")).index) == [3]
+
+
 def test_in_one_column_a_blank_line_and_the_columns_name_are_rows():
     frame = read_table(written("spam\r\n" + "ham\r\n" * 300 + "\r\n# 3\r\nspam\r\n\r\n"))
     assert frame["spam"].tolist() == ["ham"] * 300 + ["", "# 3", "spam", ""]

@@ -20,8 +20,8 @@ COLUMNS = {
 }
 
 
-def body(kinds):
-    return "".join(",".join(row) + "\n" for row in zip(*(COLUMNS[kind] for kind in kinds.split()), strict=True))
+def body(kinds, rows=60):
+    return "".join(",".join(row) + "\n" for row in zip(*(COLUMNS[kind][:rows] for kind in kinds.split()), strict=True))
 
 
 @pytest.mark.parametrize(
@@ -57,6 +57,8 @@ def test_a_first_row_of_data_is_kept(first, kinds):
         ("2019,2020,label", "sales sales label"),
         ("region,2015,2020,label", "colour sales sales label"),
         ("id,1007,117,label", "code sales sales label"),
+        ("2024-01,2024-02,label", "sales sales label"),
+        ("0-9,10-19,label", "count count label"),
         ("NA,EU", "float float"),
         (",y", "sales float"),
         (",,,label", "float float float label"),
@@ -65,10 +67,11 @@ def test_a_first_row_of_data_is_kept(first, kinds):
     ],
 )
 @pytest.mark.parametrize("title", ["", "# Exported on Monday\n\n"])
-def test_a_header_is_found_however_like_data_it_is(header, kinds, title):
-    frame = read_table(written(f"{title}{header}\n{body(kinds)}"))
+@pytest.mark.parametrize("rows", [1, 3, 60])
+def test_a_header_is_found_however_like_data_it_is(header, kinds, title, rows):
+    frame = read_table(written(f"{title}{header}\n{body(kinds, rows)}"))
     assert list(frame.columns) == [name or f"column {at}" for at, name in enumerate(header.split(","), 1)]
-    assert len(frame) == 60
+    assert len(frame) == rows
 
 
 @pytest.mark.parametrize("first", ["x,NA,NA", "x,unknown,unknown", ",,", "x,,"])
@@ -90,3 +93,8 @@ def test_separators_at_the_ends_of_only_some_lines_are_harmless(header, ending):
 def test_a_first_row_of_another_width_is_not_taken_for_a_title(top, kinds):
     with pytest.raises(InputError, match=r"Row 1 has \d cells, but the rows below it have 3"):
         read_table(written(f"{top}\n{body(kinds)}"))
+
+
+def test_rows_under_an_earlier_header_are_not_taken_for_titles():
+    with pytest.raises(InputError, match="Rows 1 and 7 start tables with different columns"):
+        read_table(written(f"a,y\n{body('float label', 5)}a,b,y\n{body('float float label')}"))
