@@ -1,5 +1,7 @@
 """automl-imb export"""
 
+import shutil
+import tempfile
 from argparse import Namespace
 from pathlib import Path
 
@@ -15,8 +17,11 @@ def run(args: Namespace) -> None:
     if Path(args.out).exists() or not Path(args.out).resolve().parent.is_dir():
         raise InputError(f"--out must name a new file in a folder that exists, not {args.out}.")
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    with replacing(args.out) as partial:
-        storage = optuna.storages.RDBStorage(f"sqlite:///{partial}")
+    # In a database URL, a ? or % in the user's path would name another file.
+    with tempfile.TemporaryDirectory() as scratch, replacing(args.out) as partial:
+        database = Path(scratch, "studies.db")
+        storage = optuna.storages.RDBStorage(f"sqlite:///{database}")
         studies = model.to_optuna(storage)
         storage.engine.dispose()
+        shutil.copyfile(database, partial)
     print(f"Wrote {len(studies)} studies. Browse them with: optuna-dashboard sqlite:///{args.out}")

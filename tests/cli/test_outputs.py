@@ -196,6 +196,16 @@ def test_results_never_replace_their_input_or_what_a_link_leads_to(command):
     assert "'model.zip'" in command("fit", "data.csv", *FIT, "--out", "run").err
 
 
+def test_export_writes_only_the_file_that_it_is_given(command):
+    Path("why?").mkdir()
+    Path("why").touch()
+    before = contents()
+    assert command("export", "run", "--out", "why?/100%41.db").status == 0
+    after = contents()
+    assert after.pop(Path("why?/100%41.db")).startswith(b"SQLite")
+    assert after == before
+
+
 def test_a_folder_of_parts_is_fitted_and_names_its_run_by_its_content(command):
     TABLE.to_parquet("parts", partition_cols=["y"])
     first = json.loads(command("fit", "parts", *FIT, "--json").out)["out"]
