@@ -157,12 +157,14 @@ def test_a_run_that_loses_the_race_to_add_its_data_set_still_names_it(empty_stor
     client.open(uri := copy_store(empty_store, "team.db"), "")
     run, _ = client.create_run("run", {})
     log_inputs = MlflowClient.log_inputs
+    failures = [mlflow.MlflowException("UNIQUE constraint failed")]
 
-    def lose(*_):
-        monkeypatch.setattr(MlflowClient, "log_inputs", log_inputs)
-        raise mlflow.MlflowException("UNIQUE constraint failed")
+    def lose_once(*arguments):
+        if failures:
+            raise failures.pop()
+        log_inputs(*arguments)
 
-    monkeypatch.setattr(MlflowClient, "log_inputs", lose)
+    monkeypatch.setattr(MlflowClient, "log_inputs", lose_once)
     client.log_dataset(run, "table", "digest", {})
     assert [each.dataset.name for each in MlflowClient(uri).get_run(run).inputs.dataset_inputs] == ["table"]
 
