@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from automl_imb.errors import listing
 from automl_imb.folds.splits import Folds
 from automl_imb.schema.dataset import Dataset
 
@@ -12,6 +13,10 @@ def coverage_notes(data: Dataset, final: Folds, outer: Folds, outer_is_given: bo
     if outer and not tested.all():
         why = "outer_cv tests no others" if outer_is_given else _why_left_out(data, outer, tested)
         notes.append(f"The estimate is from {_counted(data, tested)}: {why}.")
+        if len(untested := np.setdiff1d(np.arange(len(data.classes)), data.y[tested])):
+            notes.append(
+                f"The estimate leaves out {listing(data.classes.labels[untested])}, of which no row was tested."
+            )
         if outer_is_given:
             notes.append(
                 "The estimate's models never saw their test rows, but the model that ships is chosen and fitted on all "

@@ -152,6 +152,10 @@ class _Nesting:
         if not _scorable(data, self.final):
             raise InputError("The inner folds hold out rows of one class only. Add later rows, or choose other folds.")
         nested = self.nested if data.time is not None or len(self.nested) == len(self.outer) else []
+        if nested and not _scorable(data, [each[:2] for each in nested]):
+            if not _is_count(outer_cv):
+                raise InputError("The test rows of outer_cv are all of one class. Choose folds that test each class.")
+            nested = []
         made, asked = len(nested), self.outer_count
         if not nested:
             made, asked = len(self.final), self.inner_count if _is_count(self.inner_cv) else 0

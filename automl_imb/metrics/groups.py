@@ -1,4 +1,4 @@
-"""What it means for an interval that rows come in few groups, or that a few groups hold most of them."""
+"""What it means for an interval that rows come in few groups, or that a few groups or rows hold most of the weight."""
 
 import numpy as np
 import pandas as pd
@@ -31,23 +31,23 @@ def few_groups_note(predictions: Predictions) -> str | None:
     if widening(predictions) < NOTABLE_WIDENING:
         return None
     positive, other = (groups for groups, _ in _effective_counts(predictions))
-    which = "positive rows" if positive <= other else "rows"
+    which = "positives" if positive <= other else "negatives"
     count = round(min(positive, other))
     return (
-        f"The estimate's intervals are wide because few groups hold the {which}: "
+        f"The estimate's intervals are wide because few groups, or heavy rows, hold the {which}: "
         f"they count as {count} group{'s' * (count != 1)} of equal size."
     )
 
 
 def _effective_counts(predictions: Predictions) -> list[tuple[float, float]]:
-    """For the positive rows and then the others: as how many equal groups, and equal rows, they count."""
+    """For the positive rows and then the others: as how many groups of equal weight they count, and their number."""
     positive, counts = predictions.y == predictions.positive, []
     for rows in (positive, ~positive):
         weights = predictions.weights[rows]
         by_group = weights
         if predictions.clusters is not None:
             by_group = np.bincount(pd.factorize(predictions.clusters[rows])[0], weights)
-        counts.append((_effective_count(by_group), _effective_count(weights)))
+        counts.append((_effective_count(by_group), len(weights) or np.inf))
     return counts
 
 

@@ -1,5 +1,6 @@
 """What the search has to beat: plain logistic regression, with its threshold set as the model's is."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -14,12 +15,15 @@ from automl_imb.contract import (
     fit_logistic,
     suits_newton,
 )
+from automl_imb.evaluation.candidate import Candidate
 from automl_imb.search.catalogue import Components
 from automl_imb.search.problem import Problem
 
 NAME = "(baseline)"
 # Thinning keeps the rare rows, so more than this hardly changes a linear model.
 MOST_ROWS = 200_000
+# A short budget may leave it fewer. Below this, that can weaken it, and the run says so.
+ENOUGH_ROWS = 30_000
 
 
 class _TwoClasses:
@@ -49,3 +53,9 @@ SPECS = (
 def baseline_of(problem: Problem) -> Problem:
     components = Components({spec.kind: [spec] for spec in SPECS}, frozenset())
     return replace(problem, components=components, max_trials=1)
+
+
+def thinning_note(candidates: Iterable[Candidate]) -> str | None:
+    if (rows := min((each.rows for each in candidates if each.rows), default=ENOUGH_ROWS)) >= ENOUGH_ROWS:
+        return None
+    return f"To save time the baseline was fitted on only {rows:,} rows, so the gain over it may be overstated."

@@ -136,10 +136,13 @@ class Finisher:
 
     def _follow_final(self) -> None:
         """What cannot ship may work on an outer search's fewer rows, but it must not count in the estimate."""
-        if not self._lost_recipes:
+        archive = self.final.archive
+        candidates = [trial.candidate for trial in archive.trials if trial.failure]
+        if not candidates:
             return
-        lost = self._lost_recipes - {trial.candidate.recipe for _, trial in self.final.archive.members()}
-        failed = {trial.candidate.key for trial in self.final.archive.trials if trial.failure}
+        failed = {candidate.key for candidate in candidates}
+        lost = {each.recipe for each in candidates} - {trial.candidate.recipe for trial in archive.complete}
+        lost |= self._lost_recipes - {trial.candidate.recipe for _, trial in archive.members()}
         for search in self.others:
             for trial in list(search.archive.complete):
                 if trial.candidate.recipe in lost or trial.candidate.key in failed:

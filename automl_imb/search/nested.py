@@ -87,10 +87,12 @@ class NestedSearch:
             raise SearchError(self._why_no_model())
         shipped = finisher.ship(assessed[final])
         if not (tested := _tested(outer, assessed)) and outer:
-            notes.append("There is no estimate: an outer fold's model could not be refitted.")
+            notes.append("There is no estimate: an outer fold has no model that could ship.")
             outer = []
         evidence = Evidence(assessed[final].known, tested, _tested(baselines, assessed) if outer else [])
         if tested and (note := few_groups_note(Predictions.pooled([test for _, test in tested]))):
+            notes.append(note)
+        if evidence.baseline and (note := baseline.thinning_note(each.archive.best().candidate for each in baselines)):
             notes.append(note)
         importances = finisher.importances(outer) if not loop.interrupted and self._can_permute(outer) else None
         return Finished(final, outer, shipped, evidence, importances, self.dispatcher.run, loop.interrupted)

@@ -17,6 +17,8 @@ from automl_imb.search.search import Search
 WARM_UP_SECONDS, WARM_UP_SHARE = 0.8, 0.25
 # The most of the budget that is kept for the columns' importance. If that is too little, the report goes without.
 IMPORTANCE_SHARE = 0.08
+# Kept free, since no time is known exactly.
+SLACK_SHARE = 0.032
 # The most of the budget that is kept for all the members to score a large table's rows, and for the leader alone.
 SCORING_SHARE = 0.1
 LEADER_SCORING_SHARE = 0.3
@@ -68,7 +70,7 @@ class Pacing:
         workers = max(sum(fits) / budget.workers, *fits)
         workers += min(self.importance_seconds(likely[:1] * (searches - 1)), IMPORTANCE_SHARE * budget.seconds)
         workers += self._scoring_reserve(final, likely, budget.seconds)
-        return workers + self._driver_seconds(final) + 0.032 * budget.seconds
+        return workers + self._driver_seconds(final) + SLACK_SHARE * budget.seconds
 
     def screens(self, searches: list[Search]) -> dict[Search, Members]:
         """The members of each search that score all its held-out rows: the heaviest first, while there is time."""
@@ -78,7 +80,8 @@ class Pacing:
         budget, final = self.budget, searches[0]
         left = UNTIMED_SCORING_SECONDS
         if budget.seconds is not None:
-            left = (budget.seconds - budget.elapsed - self._driver_seconds(final)) * budget.workers
+            deadline = (1 - SLACK_SHARE) * budget.seconds - self._driver_seconds(final)
+            left = (deadline - budget.elapsed) * budget.workers
         counted: set[tuple[str, int]] = set()
         for rank, members in enumerate(zip_longest(*(search.archive.members() for search in searches))):
             for search, member in zip(searches, members, strict=True):
@@ -132,7 +135,7 @@ class Pacing:
         """The driver's own part of finishing: the ensembles, the rule, the intervals, and what the caller does."""
         problem, searches = self.problem, len(self.problem.plan.scopes)
         cells = len(final.rows) * len(problem.data.classes)
-        seconds = searches * (0.01 + 1.5e-6 * cells) + (0.03 + 7e-6 * cells) * (searches > 1)
+        seconds = searches * (0.01 + 1.5e-6 * cells) + (0.03 + 1e-5 * cells) * (searches > 1)
         if problem.plan.is_sampled:  # Each outer search has a baseline beside it.
             seconds += COMPACTING_SECONDS * (2 * searches - 1) * len(problem.data.y) * len(problem.data.classes)
         return seconds + 0.16 + problem.after

@@ -148,3 +148,14 @@ def test_the_gap_also_holds_in_the_users_folds():
     time = np.arange(600)
     _, plan, _ = planned(*blobs(600, 0.2), TimeSeriesSplit(2), TimeSeriesSplit(2), gap=20, time=time)
     assert {split.held.min() - split.train.max() for split in plan.splits if len(split.held)} == {21}
+
+
+def test_test_rows_that_lack_a_class_are_refused_or_reported():
+    X, y = several((200, 60, 30))
+    rows = np.arange(len(y))
+    common, two = rows[y == 0][:50], rows[y < 2][:50]
+    with pytest.raises(InputError, match="test rows of outer_cv are all of one class"):
+        planned(X, y, [(np.setdiff1d(rows, common), common)])
+    assert (
+        "The estimate leaves out '2', of which no row was tested." in planned(X, y, [(np.setdiff1d(rows, two), two)])[2]
+    )

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -54,6 +56,12 @@ def test_one_group_that_holds_nearly_everything_gives_a_wide_interval(crowded):
     model = quick().fit(*blobs(seed=1))
     plain, grouped = (model.evaluate(X, y, groups=each) for each in (None, np.where(alone, np.arange(2000), -1)))
     assert np.ptp(grouped.loc["recall"]) > 3 * np.ptp(plain.loc["recall"])
+
+
+def test_one_row_that_holds_nearly_all_the_weight_gives_a_wide_interval():
+    decided = Y * (np.arange(440) < 30)
+    heavy = replace(known(Y, 0.1 + 0.8 * decided), weights=np.where(np.arange(440), 1.0, 300))
+    assert metric_table(None, heavy, decided).loc["recall", "low"] < 0.5
 
 
 def test_few_groups_at_fit_give_wide_intervals_and_a_note():

@@ -1,5 +1,6 @@
 """The estimate and the probabilities are those of the model that ships."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -92,6 +93,15 @@ def test_a_member_whose_last_refit_fails_is_in_neither_the_model_nor_the_estimat
     assert model.leaderboard_.set_index("classifier")["status"].to_dict() == {"weak": "complete", "strong": "failed"}
 
 
+def test_what_fails_on_the_final_searchs_larger_folds_is_not_in_the_estimate():
+    strong = replace(failing(lambda rows: rows >= 800), refit=False)
+    X, y = table(1000)
+    model = quick(classifiers=[strong, weak()], max_trials=2).fit(X, y)
+    shipped = roc_auc_score(y, model.predict_proba(X)[:, 1])
+    assert shipped < 0.8
+    assert model.estimate_.loc["roc_auc", "mean"] == pytest.approx(shipped, abs=0.02)
+
+
 def test_an_outer_folds_failed_refit_is_reported():
     model = quick(classifiers=[failing(lambda rows: rows == 500), weak()], max_trials=2, outer_cv=KFold(2))
     assert model.fit(*table(1000)).summary()["recipes"][0]["classifier"] == "strong"
@@ -117,6 +127,11 @@ def test_the_baseline_is_as_good_as_logistic_regression_on_all_rows():
     model = quick("roc_auc", outer_cv=[(train, test)], inner_cv=3).fit(X, y)
     expected = roc_auc_score(y[test], LogisticRegression().fit(X[train], y[train]).decision_function(X[test]))
     assert model.summary()["baseline"]["estimate"] == pytest.approx(expected, abs=0.003)
+
+
+def test_a_baseline_that_time_cut_short_is_reported(monkeypatch):
+    monkeypatch.setattr("automl_imb.search.budget.UNTIMED_FIT_SECONDS", 1e-6)
+    assert "To save time the baseline was fitted on only" in quick().fit(*blobs(6000)).notes_[-1]
 
 
 def test_the_gain_over_the_baseline_has_a_paired_interval_that_is_saved():
