@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cloudpickle
 import numpy as np
 
-from automl_imb.evaluation.candidate import Fit, Task
+from automl_imb.evaluation.candidate import Fit, Recipe, Task
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.execution.base import Failure
 from automl_imb.finishing.calibration import Calibration
@@ -40,7 +40,7 @@ class Finisher:
         self.notes = notes
         self._scores = RowScores(final.plan, self.dispatcher)
         self._steps: dict[Hashable, object] = {}
-        self._lost_recipes: set[Hashable] = set()
+        self._lost_recipes: set[Recipe] = set()
 
     def assess(self) -> dict[Search, Assessed]:
         """Every search that still has a model once the members that fail are out, and its ensemble weighed again."""
