@@ -5,6 +5,7 @@ import csv
 import hashlib
 import io
 import json
+import pkgutil
 import re
 import zipfile
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from packaging.version import Version
 
 PURE_WHEEL = "Wheel-Version: 1.0\nGenerator: automl-imb\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 DIGEST_LENGTH = 12
+PROJECT_FILES = ("pyproject.toml", "setup.py")
 
 
 def write_wheel(package: Distribution, folder: Path) -> Path:
@@ -57,6 +59,7 @@ def _sources(package: Distribution, name: str) -> Iterator[tuple[str, Path]]:
     """The files of the package's top-level modules, wherever they are imported from."""
     modules = {entry.module.partition(".")[0] for entry in package.entry_points}
     modules |= {name, *(package.read_text("top_level.txt") or "").split()}
+    modules |= {module.name for module in pkgutil.iter_modules(_source_folders(package))}
     for spec in filter(None, map(find_spec, modules)):
         if spec.submodule_search_locations is None and spec.origin:
             yield Path(spec.origin).name, Path(spec.origin)
@@ -64,6 +67,13 @@ def _sources(package: Distribution, name: str) -> Iterator[tuple[str, Path]]:
             for file in root.rglob("*"):
                 if file.is_file() and _is_shipped(parts := file.relative_to(root).parts):
                     yield "/".join([spec.name, *parts]), file
+
+
+def _source_folders(package: Distribution) -> list[str]:
+    """The folders, such as src, that an editable install puts on the path. A project's root holds more than code."""
+    lines = (line for each in package.files or () if each.suffix == ".pth" for line in each.read_text().splitlines())
+    folders = (Path(line) for line in lines if Path(line).is_absolute())
+    return [str(each) for each in folders if not any((each / marker).exists() for marker in PROJECT_FILES)]
 
 
 def _is_shipped(parts: tuple[str, ...]) -> bool:

@@ -18,7 +18,10 @@ from mlflow.models import Model, ModelSignature
 from mlflow.pyfunc import scoring_server
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
+from sklearn.naive_bayes import GaussianNB
 
+from automl_imb import ClassifierSpec
+from automl_imb.tracking.description import describe_model
 from automl_imb.tracking.requirements import write_requirements
 from automl_imb.tracking.served import Served
 from tests.support import ROOT, blobs, install_plugin, payments, quick
@@ -160,3 +163,31 @@ def test_a_plugin_and_its_dependency_from_a_path_install_from_the_logged_wheels(
     subprocess.run([sys.executable, "-m", "pip", "install", *options, *(e for e in lines if "my_" in e)], check=True)
     assert Path("built", "my_helper.py").read_text() == "VALUE = 42"
     assert "my_plugin = my_plugin" in Path("built", "my_plugin-1.2.dist-info", "entry_points.txt").read_text()
+
+
+def test_an_editable_plugin_is_logged_with_all_of_its_source_folder(tmp_path, monkeypatch):
+    (site := tmp_path / "site").mkdir()
+    (source := tmp_path / "src").mkdir()
+    plugin = install_plugin(site, "my_plugin", "import other_name")
+    (site / "my_plugin.py").rename(source / "my_plugin.py")
+    (source / "other_name.py").write_text("VALUE = 42")
+    (site / "mine.pth").write_text(str(source))
+    (plugin / "RECORD").write_text("mine.pth,,\n")
+    (plugin / "direct_url.json").write_text(json.dumps({"url": tmp_path.as_uri(), "dir_info": {"editable": True}}))
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.syspath_prepend(source)
+    (wheel,) = [line for line in write_requirements(["my_plugin"], [], tmp_path) if "my_plugin" in line]
+    assert [name for name in zipfile.ZipFile(wheel).namelist() if "/" not in name] == ["my_plugin.py", "other_name.py"]
+
+
+class Mine(GaussianNB):
+    """A class that no installed plugin vouches for."""
+
+
+@pytest.mark.parametrize(("build", "count"), [(GaussianNB, 0), (Mine, 1)])
+def test_a_model_that_needs_a_spec_which_is_not_installed_gets_a_note(build, count):
+    model = quick(classifiers=[ClassifierSpec("mine", build)], outer_cv=None).fit(*blobs())
+    model.save(file := Path("model.zip"))
+    notes = []
+    describe_model(model.model_, file, notes)
+    assert len(notes) == count
