@@ -43,10 +43,13 @@ class ASWBoostClassifier(ScoringClassifier):
     estimators_ : list
         For each boosted model, its fitted base learners, or its stumps as rows of (column, threshold, left vote,
         right vote).
+    origin_ : ndarray or None
+        What is taken from each column before the learners see it, if any lies too far from zero for single precision.
     """
 
     # As in scikit-learn's trees, so that the stumps are the same.
     _dtype = np.float32
+    _single_precision = True
     estimators_: list[Any]
     estimator_weights_: Any
 
@@ -88,10 +91,21 @@ class ASWBoostClassifier(ScoringClassifier):
     def predict_proba(self, X: Any) -> np.ndarray:
         return against_rest(2 * self.decision_function(X))
 
+    def check_loaded(self) -> None:
+        if len(self.estimators_) != self._n_scores:
+            raise ValueError("an ASWBoost model does not have learners for each class")
+        for learners, alphas in zip(self.estimators_, self._votes(), strict=True):
+            if np.shape(alphas) != (len(learners),) or not np.isfinite(alphas).all():
+                raise ValueError("an ASWBoost model does not have a vote for each learner")
+            if isinstance(learners, np.ndarray):
+                check_stumps(learners, self.n_features_in_)
+
+    def _votes(self) -> list[np.ndarray]:
+        return self.estimator_weights_ if len(self.estimators_) > 1 else [self.estimator_weights_]
+
     def _scores(self, X: np.ndarray) -> np.ndarray:
         scores = np.zeros((len(self.estimators_), len(X)))
-        votes = self.estimator_weights_ if len(scores) > 1 else [self.estimator_weights_]
-        for score, learners, alphas in zip(scores, self.estimators_, votes, strict=True):
+        for score, learners, alphas in zip(scores, self.estimators_, self._votes(), strict=True):
             if isinstance(learners, np.ndarray):
                 column, threshold, left, right = learners.T
                 score += alphas @ right
@@ -137,6 +151,14 @@ class _Run:
             more = np.empty((count - done, 6))
             self.rounds = np.vstack([self.rounds, more[: boost(*sort, self.signed, theta, more)]])
         return self.rounds[:count, :4], self.rounds[:count, 4], self.rounds[:count, 5]
+
+
+def check_stumps(stumps: np.ndarray, n_columns: int) -> None:
+    """Require rows of a column that exists, a threshold and two votes."""
+    column, threshold, left, right = stumps.T
+    known = np.isin(column, np.arange(n_columns)) & ~np.isnan(threshold)
+    if not (known & (np.abs(left) == 1) & (np.abs(right) == 1)).all():
+        raise ValueError("a stump reads a column that the model lacks, or has no threshold or vote")
 
 
 def _sorted(X: np.ndarray) -> tuple[Any, ...]:

@@ -10,12 +10,17 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from automl_imb_plugins.classifiers.origin import FLOATS, far_origin
+
 
 class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
     """Validates input and turns scores into classes. A subclass writes ``fit`` and `_scores`."""
 
     _dtype: Any = np.float64
     _takes_gaps = False
+    # Whether the model works in single precision. Its columns are then measured from ``origin_``, unless that is None.
+    _single_precision = False
+    origin_: np.ndarray | None = None
 
     @abstractmethod
     def _scores(self, X: np.ndarray) -> np.ndarray:
@@ -25,7 +30,7 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
         if not is_plain(self, X, fitted=True):
             check_is_fitted(self)
             X = validate_data(self, X, reset=False, **self._accepted())
-        scores = self._scores(X.astype(self._dtype, copy=False))
+        scores = self._scores(self._as_fitted(X))
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:
@@ -35,9 +40,12 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _training_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Set ``classes_``, and return the rows that have any weight, their class numbers and their weights."""
         if is_plain(self, X) and type(y) is np.ndarray and y.dtype.kind == "i" and y.shape == X.shape[:1]:
-            X, self.n_features_in_ = X.astype(self._dtype, copy=False), X.shape[1]
+            self.n_features_in_ = X.shape[1]
         else:
             X, y = validate_data(self, X, y, **self._accepted())
+        if self._single_precision:
+            self.origin_ = far_origin(X)
+        X = self._as_fitted(X)
         if y.dtype.kind not in "iub":
             check_classification_targets(y)
         weights = np.ones(len(y))
@@ -54,12 +62,19 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):
             raise ValueError(f"{type(self).__name__} needs two or more classes, but y has only one class.")
         return X, np.searchsorted(self.classes_, y), weights
 
+    @property
+    def _n_scores(self) -> int:
+        return 1 if len(self.classes_) == 2 else len(self.classes_)
+
+    def _as_fitted(self, X: np.ndarray) -> np.ndarray:
+        return (X if self.origin_ is None else X - self.origin_).astype(self._dtype, copy=False)
+
     def _targets(self, codes: np.ndarray) -> np.ndarray:
         """For each column of the scores, whether each row is of its class."""
         return np.arange(int(len(self.classes_) == 2), len(self.classes_))[:, None] == codes
 
     def _accepted(self) -> dict[str, Any]:
-        return {"dtype": self._dtype, "ensure_all_finite": "allow-nan" if self._takes_gaps else True}
+        return {"dtype": FLOATS, "ensure_all_finite": "allow-nan" if self._takes_gaps else True}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -92,6 +107,14 @@ def is_plain(estimator: Any, X: Any, fitted: bool = False) -> bool:
     if float(np.vdot(cells, cells)) < 1e60:
         return True
     return getattr(estimator, "_takes_gaps", False) and float(np.fmax.reduce(np.abs(cells), initial=0)) < 1e30
+
+
+def require_shapes(estimator: Any, **shapes: tuple[int, ...]) -> None:
+    """For ``check_loaded``: each attribute must be an array of finite numbers with this shape."""
+    for name, shape in shapes.items():
+        array = getattr(estimator, name)
+        if np.shape(array) != shape or not np.isfinite(array).all():
+            raise ValueError(f"{name} of a {type(estimator).__name__} is not {shape} finite numbers")
 
 
 def against_rest(log_odds: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """XGBoost and CatBoost. Each keeps its trees in its library's own stable format."""
 
 import tempfile
+import zlib
 from abc import abstractmethod
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,10 @@ from automl_imb_plugins.classifiers.derived import Derives
 
 
 class _Booster(Derives, BoostedTrees):
+    _single_precision = True
     trees_: bytes
+    # Of ``trees_``, which only the library's compiled code can read. Model formats 1 to 3 have none.
+    checksum_: int | None = None
 
     def __init__(
         self,
@@ -29,10 +33,19 @@ class _Booster(Derives, BoostedTrees):
     def _load(self) -> Any:
         """The library's model, from ``trees_``."""
 
-    def _model(self, trained: Any = None) -> Any:
+    def check_loaded(self) -> None:
+        if self.checksum_ not in (None, zlib.crc32(self.trees_)):
+            raise ValueError(f"the trees of a {type(self).__name__} are not those that were saved")
+
+    def _keep(self, trained: Any, trees: bytes) -> None:
+        self.trees_ = trees
+        self.checksum_ = zlib.crc32(trees)
+        self._derived_from(trees)["model"] = trained
+
+    def _model(self) -> Any:
         derived = self._derived_from(self.trees_)
         if "model" not in derived:
-            derived["model"] = self._load() if trained is None else trained
+            derived["model"] = self._load()
         return derived["model"]
 
 
@@ -56,8 +69,7 @@ class XGBoostClassifier(_Booster):
             "nthread": 1,
         }
         trained = xgboost.train(params, xgboost.DMatrix(X, codes, weight=weights, nthread=1), self.n_estimators)
-        self.trees_ = bytes(trained.save_raw("ubj"))
-        self._model(trained)
+        self._keep(trained, bytes(trained.save_raw("ubj")))
         return self
 
     def _load(self) -> Any:
@@ -80,8 +92,7 @@ class CatBoostClassifier(_Booster):
         trained = catboost.CatBoostClassifier(**self.get_params(), **quiet).fit(X, codes, sample_weight=weights)
         with tempfile.TemporaryDirectory() as folder:
             trained.save_model(path := f"{folder}/trees.cbm")
-            self.trees_ = Path(path).read_bytes()
-        self._model(trained)
+            self._keep(trained, Path(path).read_bytes())
         return self
 
     def _load(self) -> Any:

@@ -5,22 +5,48 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn import ensemble
 from sklearn.tree._tree import Tree
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from automl_imb_plugins.classifiers.base import is_plain
+from automl_imb_plugins.classifiers.origin import FLOATS, far_origin
 from automl_imb_plugins.classifiers.trees import MISSING, Flattens, Trees
 
 
 class _Direct(Flattens):
     estimators_: list[Any]
+    classes_: np.ndarray
+    n_estimators: int
+    # What is taken from each column before the trees see it, if any lies too far from zero for single precision.
+    origin_: np.ndarray | None = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        if not (getattr(self, "warm_start", False) and hasattr(self, "estimators_")):
+            numbers = X if is_plain(self, X) else check_array(X, True, dtype=FLOATS, ensure_all_finite="allow-nan")
+            self.origin_ = None if sparse.issparse(numbers) else far_origin(numbers)
+        return super().fit(self._moved(X), y, sample_weight)  # type: ignore[misc]
+
+    def apply(self, X: Any) -> np.ndarray:
+        return super().apply(self._moved(X))  # type: ignore[misc]
+
+    def decision_path(self, X: Any) -> tuple[Any, np.ndarray]:
+        return super().decision_path(self._moved(X))  # type: ignore[misc]
+
+    def _moved(self, X: Any) -> Any:
+        return X if self.origin_ is None else X - self.origin_
+
+    def check_loaded(self) -> None:
+        classes = {tree.tree_.max_n_classes for tree in self.estimators_}
+        if len(self.estimators_) != self.n_estimators or classes != {len(self.classes_)}:
+            raise ValueError("a forest lacks some of its trees, or they have other classes")
 
     def predict_proba(self, X: Any) -> np.ndarray:
         if not is_plain(self, X, fitted=True):
             check_is_fitted(self)
-            X = validate_data(self, X, reset=False, dtype=np.float32, ensure_all_finite="allow-nan")
-        rows = np.ascontiguousarray(X, np.float32)
+            X = validate_data(self, X, reset=False, dtype=FLOATS, ensure_all_finite="allow-nan")
+        rows = np.ascontiguousarray(self._moved(X), np.float32)
         flat = self._flat_for(rows, self.estimators_[-1])
         votes = flat.sums(rows) if flat else sum(tree.tree_.predict(rows) for tree in self.estimators_)
         return np.asarray(votes) / len(self.estimators_)

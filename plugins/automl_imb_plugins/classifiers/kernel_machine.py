@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
 
-from automl_imb_plugins.classifiers.base import ScoringClassifier
+from automl_imb_plugins.classifiers.base import ScoringClassifier, require_shapes
 from automl_imb_plugins.classifiers.kernels import decayed, distance_matrix, kernel_sums
 
 MOST_ROWS = 10_000
@@ -70,6 +70,17 @@ class KernelMachineClassifier(ScoringClassifier):
         elif targets.shape[1] == 1:
             self.intercept_ = self.intercept_ - 0.5
         return self
+
+    def check_loaded(self) -> None:
+        n_rows, n_axes = self.rows_.shape
+        require_shapes(
+            self,
+            centre_=(self.n_features_in_,),
+            metric_=(n_axes,) if self.metric_.ndim == 1 else (self.n_features_in_, n_axes),
+            rows_=(n_rows, self.n_features_in_ if self.metric_.ndim == 1 else n_axes),
+            dual_coef_=(n_rows, self._n_scores),
+            intercept_=(self._n_scores,),
+        )
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
         rate, root = self.gamma / self.scale_, self.kernel == "laplace"

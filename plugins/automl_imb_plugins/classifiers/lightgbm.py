@@ -54,6 +54,11 @@ class LightGBMClassifier(Flattens, BoostedTrees):
         self.booster_ = lightgbm.train(params, rows, rounds, keep_training_booster=True).free_dataset()
         return self
 
+    def check_loaded(self) -> None:
+        shape = self.booster_.num_feature(), self.booster_.num_model_per_iteration()
+        if shape != (self.n_features_in_, self._n_scores):
+            raise ValueError("a LightGBM model has other columns or classes than its estimator")
+
     def _scores(self, X: np.ndarray) -> np.ndarray:
         if flat := self._flat_for(X, self.booster_):
             return flat.sums(X)

@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from automl_imb.contract import NEWTON_COLUMNS, fit_logistic, suits_newton
 from automl_imb_plugins.classifiers.base import LogOddsClassifier
+from automl_imb_plugins.classifiers.origin import far_origin
 
 
 class LogisticClassifier(LogOddsClassifier):
@@ -26,6 +27,9 @@ class LogisticClassifier(LogOddsClassifier):
         if not self.C > 0:
             raise ValueError(f"C must be positive, not {self.C!r}.")
         X, codes, weights = self._training_rows(X, y, sample_weight)
+        origin = far_origin(X)  # A column far from zero is all but the intercept's, which no solver can tell apart.
+        if origin is not None:
+            X = X - origin
         if suits_newton(X.shape[1], len(self.classes_)):
             point = fit_logistic(X, codes, weights, 1 / self.C)
             self.coef_, self.intercept_ = point[None, :-1], point[-1:]
@@ -34,6 +38,8 @@ class LogisticClassifier(LogOddsClassifier):
             model = LogisticRegression(C=self.C, tol=self.tol, solver="newton-cholesky" if narrow else "lbfgs")
             model.fit(X, codes, sample_weight=weights)
             self.coef_, self.intercept_ = model.coef_, model.intercept_
+        if origin is not None:
+            self.intercept_ = self.intercept_ - self.coef_ @ origin
         return self
 
     def _scores(self, X: np.ndarray) -> np.ndarray:

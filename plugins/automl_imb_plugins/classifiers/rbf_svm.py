@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.svm import SVC
 
 from automl_imb.contract import Cache, uncached
-from automl_imb_plugins.classifiers.base import ScoringClassifier
+from automl_imb_plugins.classifiers.base import ScoringClassifier, require_shapes
 from automl_imb_plugins.classifiers.kernels import LazyKernel, distance_matrix, kernel_sums
 from automl_imb_plugins.limits import KERNEL_ROWS
 
@@ -52,6 +52,16 @@ class RBFSVMClassifier(ScoringClassifier):
         support = coefficients.any(axis=0)
         self.support_vectors_, self.dual_coef_ = X[support], coefficients[:, support]
         return self
+
+    def check_loaded(self) -> None:
+        n_vectors = len(self.support_vectors_)
+        require_shapes(
+            self,
+            centre_=(self.n_features_in_,),
+            support_vectors_=(n_vectors, self.n_features_in_),
+            dual_coef_=(self._n_scores, n_vectors),
+            intercept_=(self._n_scores,),
+        )
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
         return kernel_sums(X - self.centre_, self.support_vectors_, self.dual_coef_, self.gamma_) + self.intercept_

@@ -89,6 +89,7 @@ class AIHSVMClassifier(ScoringClassifier):
             "imbalance_ratio": float(counts.max() / counts.min()),
         }
         self.scaler_ = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler())
+        self.scaler_.set_output(transform="default")
         X, sample = self.scaler_.fit_transform(X), thin(y, TUNING_ROWS, seed)
         self.features_ = np.arange(X.shape[1]) if self.variant == "asbo" else self._select(X[sample], y[sample], seed)
         X = X[:, self.features_]

@@ -62,7 +62,8 @@ class AnnealedSVMClassifier(ScoringClassifier):
 
     def fit(self, X: Any, y: Any) -> "AnnealedSVMClassifier":
         X, y, _ = self._training_rows(X, y, None)
-        seed, self.scaler_ = check_random_state(self.random_state).randint(2**31 - 1), MinMaxScaler()
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        self.scaler_ = MinMaxScaler().set_output(transform="default")
         X, sampler = self.scaler_.fit_transform(X), RangeSampler(self.ratio, random_state=seed)
         folds = []
         for fold in make_folds(X, y, self.cv, seed):

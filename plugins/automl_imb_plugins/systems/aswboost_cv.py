@@ -28,6 +28,9 @@ class ASWBoostCV(LogOddsClassifier):
         The mean score of each theta.
     """
 
+    _dtype = np.float32
+    _single_precision = True
+
     def __init__(
         self, thetas: Sequence[float] | None = None, n_estimators: int = 50, cv: int = 3, random_state: Any = None
     ) -> None:
@@ -36,7 +39,7 @@ class ASWBoostCV(LogOddsClassifier):
     def fit(self, X: Any, y: Any) -> "ASWBoostCV":
         X, y, _ = self._training_rows(X, y, None)
         thetas = np.linspace(-0.99, 0.99, 20) if self.thetas is None else np.asarray(self.thetas, float)
-        folds = make_folds(X.astype(np.float32), y, self.cv, self.random_state)
+        folds = make_folds(X, y, self.cv, self.random_state)
         self.scores_ = np.array([self._score(folds, theta) for theta in thetas])
         self.theta_ = float(thetas[self.scores_.argmax()])
         self.model_ = ASWBoostClassifier(self.theta_, self.n_estimators).fit(X, y)

@@ -7,7 +7,7 @@ from imblearn.over_sampling import SMOTE
 from imblearn.under_sampling import RandomUnderSampler
 from sklearn.base import BaseEstimator
 
-from automl_imb_plugins.classifiers.aswboost import ASWBoostClassifier
+from automl_imb_plugins.classifiers.aswboost import ASWBoostClassifier, check_stumps
 from automl_imb_plugins.classifiers.base import LogOddsClassifier
 
 USELESS = 0.47
@@ -72,6 +72,11 @@ class BalancedBoostClassifier(LogOddsClassifier):
             )
             self.model_.fit(X, y)
         return self
+
+    def check_loaded(self) -> None:
+        if self.method != "cost":
+            stumps = [learner.stump_ for learners in self.model_.estimators_ for learner in learners]
+            check_stumps(np.array(stumps), self.n_features_in_)
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
         return 2 * self.model_.decision_function(X).reshape(len(X), -1)
