@@ -19,13 +19,14 @@ from automl_imb.atomic import replacing
 from automl_imb.contract import Spec
 from automl_imb.errors import ModelFileError, describe, listing
 from automl_imb.evaluation.fold_model import FoldModel
+from automl_imb.execution.address_space import naming_the_limit, within_process_limits
 from automl_imb.finishing.calibration import Calibration
 from automl_imb.finishing.decision import Decision, Evidence
-from automl_imb.limits import LIMITS
 from automl_imb.metrics import objectives
 from automl_imb.metrics.predictions import Predictions, Rule
+from automl_imb.model.checks.loading import load_checked
+from automl_imb.model.checks.packing import check_sizes
 from automl_imb.model.fitted import FittedModel, Record
-from automl_imb.model.moved import with_current_paths
 from automl_imb.model.predictor import Member
 from automl_imb.model.trust import trusted_types
 from automl_imb.registry import discover
@@ -52,6 +53,7 @@ def to_json(content: Any) -> str:
     )
 
 
+@naming_the_limit()
 def save(model: FittedModel, path: str | Path, plugins: Iterable[Spec] = ()) -> None:
     facts, record = model.record.facts, model.record
     manifest = {"format": FORMAT, **{name: facts[name] for name in ("versions", "plugins", "recipes")}}
@@ -81,11 +83,11 @@ def save(model: FittedModel, path: str | Path, plugins: Iterable[Spec] = ()) -> 
         raise ModelFileError(f"The model cannot be written to {path}: {error.strerror}.") from error
 
 
+@within_process_limits()
 def load(path: str | Path, plugins: Iterable[Spec] = ()) -> FittedModel:
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(each.file_size for each in archive.infolist()) > LIMITS["bytes once unpacked"]:
-                raise ModelFileError(f"{path} unpacks to over {LIMITS['bytes once unpacked']:,} bytes, past the limit.")
+            check_sizes(archive, path)
             manifest = json.loads(archive.read("manifest.json"))
             if manifest["format"] > FORMAT:
                 raise ModelFileError(
@@ -104,8 +106,7 @@ def load(path: str | Path, plugins: Iterable[Spec] = ()) -> FittedModel:
         ) from error
     try:
         with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-            objects = with_current_paths(objects)
-            model = _restored(skops.io.loads(objects, trusted=_trusted(manifest, plugins)), run)
+            model = _restored(load_checked(objects, _trusted(manifest, plugins)), run)
     except Exception as error:
         raise ModelFileError(f"{path} cannot be opened: {_why(error, manifest, plugins)} {changed}".strip()) from error
     if changed:
@@ -134,7 +135,7 @@ def _why(error: Exception, manifest: dict[str, Any], plugins: Iterable[Spec]) ->
                 remedy = f"Install {each['package']} {each['version']}" if each["package"] else "Pass its spec to load"
                 return f"it needs the plugin with the {each['kind']} {each['name']!r}, which is missing. {remedy}."
         return f"it holds types that no installed plugin vouches for. {error}"
-    return f"{describe(error)}."
+    return str(error) if isinstance(error, ModelFileError) else f"{describe(error)}."
 
 
 def _changed_versions(saved: dict[str, str]) -> str:

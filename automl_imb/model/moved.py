@@ -12,6 +12,10 @@ MOVED = {
 
 def with_current_paths(objects: bytes) -> bytes:
     """The content of a skops file, naming each moved module where it is now."""
+    with zipfile.ZipFile(io.BytesIO(objects)) as old:
+        schema = old.read(SCHEMA)
+    if not any(_naming(earlier) in schema for earlier in MOVED):
+        return objects
     rewritten = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(objects)) as old, zipfile.ZipFile(rewritten, "w") as new:
         for name in old.namelist():
