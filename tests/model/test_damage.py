@@ -204,6 +204,20 @@ def test_fitted_state_that_does_not_fit_together_is_found(estimator, name, chang
         opened(stored(estimator))
 
 
+@pytest.mark.parametrize("name", [b"left_children", b"split_indices", b"right_children", b"split_type"])
+@pytest.mark.parametrize("at", [0, 8])
+def test_xgboosts_trees_are_checked_in_a_format_that_has_no_checksum(name, at):
+    """The byte that changes is the first of an array's length, or of its content."""
+    model = XGBoostClassifier(3).fit(X, Y)
+    del model.checksum_
+    np.testing.assert_array_equal(opened(stored(model)).predict(X), model.predict(X))
+    trees = bytearray(model.trees_)
+    trees[trees.index(name) + len(name) + len(b"[$l#L") + at] = 9
+    model.trees_ = bytes(trees)
+    with pytest.raises(ModelFileError, match="damaged"):
+        opened(stored(model))
+
+
 def test_a_sparse_matrix_that_points_outside_itself_is_found():
     matrix = sparse.csr_matrix(np.eye(3))
     matrix.indices[1] = 10**6

@@ -10,6 +10,7 @@ import numpy as np
 
 from automl_imb_plugins.classifiers.base import BoostedTrees
 from automl_imb_plugins.classifiers.derived import Derives
+from automl_imb_plugins.classifiers.xgboost_file import check_xgboost_file
 
 
 class _Booster(Derives, BoostedTrees):
@@ -71,6 +72,11 @@ class XGBoostClassifier(_Booster):
         trained = xgboost.train(params, xgboost.DMatrix(X, codes, weight=weights, nthread=1), self.n_estimators)
         self._keep(trained, bytes(trained.save_raw("ubj")))
         return self
+
+    def check_loaded(self) -> None:
+        super().check_loaded()
+        if self.checksum_ is None:  # Unlike CatBoost, XGBoost does not verify what it reads.
+            check_xgboost_file(self.trees_, self.n_features_in_, self._n_scores)
 
     def _load(self) -> Any:
         import xgboost
