@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         hookimpl,
     )
     from automl_imb.encoding.features import Features
-    from automl_imb.errors import AutoImbError, InputError, ModelFileError, SearchError
+    from automl_imb.errors import AutoImbError, DataWarning, InputError, ModelFileError, SearchError
     from automl_imb.estimator import AutoImbClassifier, load
     from automl_imb.metrics.objectives import Cost, RecallAtFPR, RecallAtPrecision, TopK
     from automl_imb.reading.files import read_table
@@ -31,6 +31,7 @@ __all__ = [
     "ClassifierSpec",
     "Cost",
     "DataSummary",
+    "DataWarning",
     "Features",
     "Float",
     "InputError",

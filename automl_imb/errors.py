@@ -1,6 +1,8 @@
 """Errors that a user can mend. The command prints each as one message and exits with 2."""
 
+import inspect
 import re
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -19,6 +21,20 @@ class ModelFileError(AutoImbError, ValueError):
 
 class SearchError(AutoImbError, RuntimeError):
     """The search ended without a model."""
+
+
+class DataWarning(UserWarning):
+    """The answers were given, but something about the data makes them doubtful."""
+
+
+def warn(message: str) -> None:
+    """Issue a `DataWarning` at the user's own line."""
+    frame = inspect.currentframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
+        frame = frame.f_back
+        level += 1
+    warnings.warn(message, DataWarning, stacklevel=level)
 
 
 def listing(values: Iterable[object], most: int = 30) -> str:

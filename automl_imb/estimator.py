@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -46,10 +47,13 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         The folds behind ``estimate_``. ``None`` gives no estimate, and the search all the time.
     inner_cv : "auto", int, splitter or list of folds, default="auto"
         The folds on which candidates are compared.
-    time_gap : float, default=0
-        With ``time``, how long before its test rows a training window ends: seconds for dates, else the column's unit.
+    time_gap : str, timedelta or float, default=0
+        With ``time``, how long before its test rows a training window ends, such as "7d". A number counts seconds for
+        dates, and else the column's own unit.
     pos_label : optional
         The class that matters. By default the rarest.
+    types : dict, optional
+        From a column's name to "number", "category", "text" or "date", where ``schema_`` shows the wrong one.
     drop, keep : list of column names, optional
         Columns to leave out, and columns to use although they look like an id or a copy of the label.
     threshold : "auto", float or "native", default="auto"
@@ -85,6 +89,8 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         A row a trial, best first.
     resampling_ : DataFrame
         Each sampler against none, on the same folds.
+    schema_ : DataFrame
+        A row a training column: its ``type``, whether it is ``used``, and the ``reason`` if it is not.
     notes_ : list of str
         What the run set aside, changed or noticed.
     best_pipeline_ : imblearn.pipeline.Pipeline
@@ -106,8 +112,9 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         spaces: Mapping[str, Any] | None = None,
         outer_cv: Any = "auto",
         inner_cv: Any = "auto",
-        time_gap: float = 0,
+        time_gap: float | str | timedelta = 0,
         pos_label: Any = None,
+        types: Mapping[Any, str] | None = None,
         drop: Any = None,
         keep: Any = None,
         threshold: float | str = "auto",
@@ -133,6 +140,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
             executor,
             run_dir,
         )
+        self.types = types
         self.prevalence, self.tracking, self.random_state, self.verbose = prevalence, tracking, random_state, verbose
 
     def fit(
@@ -154,7 +162,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         )
         with Tracker(self.tracking) as tracker:
             with progress_display(self.verbose) as show:
-                self.model_ = fit_model(settings, X, y, rows, [show, tracker.update], tracker.start)
+                self._adopt(fit_model(settings, X, y, rows, [show, tracker.update], tracker.start))
             tracker.log(self.model_, self.save)
         return self
 
@@ -168,15 +176,19 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_frame(self, X: Any) -> pd.DataFrame:
         """The columns ``prediction`` and ``probability_LABEL`` for each class, from one pass."""
-        decided, proba = self._fitted.decide(X, spelling_of(vars(self)))
-        index = X.index if isinstance(X, pd.DataFrame) else None
-        frame = pd.DataFrame(proba, index, [f"probability_{label}" for label in self.classes_])
-        frame.insert(0, "prediction", self.classes_[decided])
-        return frame
+        return self._fitted.predict_frame(X, spelling_of(vars(self)))
 
-    def evaluate(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> pd.DataFrame:
-        """The same table as ``estimate_``, on later or external rows."""
-        return self._fitted.evaluate(X, y, groups, sample_weight, spelling_of(vars(self)))
+    def evaluate(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, by: Any = None) -> pd.DataFrame:
+        """The same table as ``estimate_``, on later or external rows.
+
+        Parameters
+        ----------
+        X, y, groups, sample_weight
+            As for `fit`.
+        by : array-like or column name, optional
+            Gives the table, with a count of ``rows``, for each value of this column, which need not be a feature.
+        """
+        return self._fitted.evaluate(X, y, groups, sample_weight, by, spelling_of(vars(self)))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The model's own metric on these rows, negated if lower is better."""
@@ -259,6 +271,10 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         return self._fitted.notes
 
     @property
+    def schema_(self) -> pd.DataFrame:
+        return self._fitted.schema.describe()
+
+    @property
     def best_pipeline_(self) -> Any:
         return self._fitted.best_pipeline()
 
@@ -267,15 +283,16 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         return len(self._fitted.schema.names)
 
     @property
-    def feature_names_in_(self) -> np.ndarray:
-        if not self._fitted.schema.named:
-            raise AttributeError("The training data had no column names.")
-        return np.array(self.model_.schema.names, dtype=object)
-
-    @property
     def _fitted(self) -> FittedModel:
         check_is_fitted(self)
         return self.model_
+
+    def _adopt(self, model: FittedModel) -> None:
+        self.model_ = model
+        # A plain attribute, as in scikit-learn: shap, for one, sets it.
+        self.__dict__.pop("feature_names_in_", None)
+        if model.schema.named:
+            self.feature_names_in_ = np.array(model.schema.names, dtype=object)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         """In a notebook, a fitted model shows its report."""
@@ -313,5 +330,7 @@ def load(path: str | Path, plugins: Iterable[Spec] = ()) -> AutoImbClassifier:
     estimator = AutoImbClassifier(model.decision.objective or "balanced_accuracy")
     plain = ("time_budget", "max_trials", "samplers", "classifiers", "tuners", "selectors", "pos_label", "ensemble")
     estimator.set_params(**{name: settings[name] for name in plain})
-    estimator.model_, estimator._plugins = model, plugins
+    estimator.set_params(types={column.name: column.type for column in model.schema.columns if column.asked} or None)
+    estimator._adopt(model)
+    estimator._plugins = plugins
     return estimator

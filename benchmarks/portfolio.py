@@ -18,7 +18,7 @@ from automl_imb.folds.plan import make_plan
 from automl_imb.metrics import standard
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.registry import discover
-from automl_imb.schema.dataset import prepare
+from automl_imb.schema.preparing import prepare
 from benchmarks.data import OUTER, data_sets
 from benchmarks.pool import POOL
 

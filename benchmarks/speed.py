@@ -29,7 +29,7 @@ from sklearn.svm import SVC
 
 from automl_imb import AutoImbClassifier, Choice, load, read_table
 from automl_imb.folds.plan import make_plan
-from automl_imb.schema.dataset import prepare
+from automl_imb.schema.preparing import prepare
 from automl_imb_plugins import ASWBoostClassifier, ASWBoostCV, MLPSurrogateTuner, RangeSampler, SlackReplicator
 from benchmarks.data import data_sets
 from benchmarks.timing import timed

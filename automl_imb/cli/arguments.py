@@ -23,14 +23,17 @@ def make_parser() -> Parser:
     parser.fit = command("fit", "search for a model, and estimate how well it will do")
     _add_fit(parser.fit)
 
-    predict = command("predict", "write a prediction and a probability a class for each row, as CSV")
+    predict = command("predict", "write a prediction and a probability a class for each row")
     _add_use(predict)
-    predict.add_argument("--out", metavar="FILE", help="where to write (default: standard output)")
+    predict.add_argument(
+        "--out", metavar="FILE", help="CSV, or Parquet if it ends in .parquet (default: CSV on standard output)"
+    )
     predict.add_argument("--id", metavar="COL", action="append", default=[], help="a column to copy to the output")
 
     evaluate = command("evaluate", "score a saved model on labelled rows that it has not seen")
     _add_use(evaluate)
     evaluate.add_argument("--target", metavar="COL", help="the label column (default: the one used at fit)")
+    evaluate.add_argument("--by", metavar="COL", help="score the rows of each value of this column apart")
     _add_rows(evaluate)
     _add_json(evaluate)
 
@@ -67,7 +70,16 @@ def _add_fit(fit: ArgumentParser) -> None:
     columns = fit.add_argument_group("columns")
     _add_rows(columns)
     columns.add_argument("--time", metavar="COL", help="train on the past and test on the future, by this column")
-    columns.add_argument("--time-gap", metavar="GAP", type=float, default=0, help="seconds, or the column's own unit")
+    columns.add_argument(
+        "--time-gap",
+        metavar="GAP",
+        type=time_gap,
+        default=0,
+        help="such as 7d or 12h; or a number in the column's unit",
+    )
+    columns.add_argument(
+        "--type", metavar="COL:KIND", action="append", help="read a column as a number, category, text or date"
+    )
     columns.add_argument("--drop", metavar="COL", action="append", help="leave a column out")
     columns.add_argument("--keep", metavar="COL", action="append", help="use a column that looks like an id or a leak")
 
@@ -121,7 +133,10 @@ def _add_use(parser: ArgumentParser) -> None:
 
 def _add_data(parser: ArgumentParser, nargs: Any = None) -> None:
     parser.add_argument(
-        "data", metavar="DATA", nargs=nargs, help="CSV, TSV, ARFF or KEEL (each also gzipped), Parquet or xlsx"
+        "data",
+        metavar="DATA",
+        nargs=nargs,
+        help="CSV, TSV, ARFF or KEEL (each also compressed), Parquet (also a folder of parts) or a workbook",
     )
     reading = parser.add_argument_group("reading, where the file leaves it open")
     reading.add_argument("--encoding", help="if not UTF-8, UTF-16 or cp1252")
@@ -162,3 +177,10 @@ def _add_json(parser: ArgumentParser) -> None:
 
 def threshold(text: str) -> float | str:
     return text if text in ("auto", "native") else float(text)
+
+
+def time_gap(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text

@@ -1,14 +1,15 @@
 """automl-imb evaluate"""
 
 import sys
+import warnings
 from argparse import Namespace
 
 from automl_imb.cli.inputs import open_model
-from automl_imb.errors import InputError
+from automl_imb.errors import DataWarning, InputError
 from automl_imb.model.file import to_json
 from automl_imb.reading.files import read_labelled
 from automl_imb.report.summary import plain_table
-from automl_imb.report.terminal import format_metrics
+from automl_imb.report.terminal import format_metrics, printable
 
 
 def run(args: Namespace) -> None:
@@ -17,13 +18,21 @@ def run(args: Namespace) -> None:
     if not (target := args.target or summary["data"]["target"]):
         raise InputError("The model does not know the name of its label column. Pass --target.")
     X, y = read_labelled(args.data, target, encoding=args.encoding, sheet=args.sheet)
-    table = model.evaluate(X, y, groups=args.group, sample_weight=args.weight)
-    labelled = (model.model_.classes.encode(y) >= 0).sum()
-    if labelled < len(y):
-        print(f"Set aside {len(y) - labelled:,} rows that have no label.", file=sys.stderr)
-    if args.json:
-        print(to_json(plain_table(table)))
+    with warnings.catch_warnings(record=True, action="always", category=DataWarning) as doubts:
+        table = model.evaluate(X, y, groups=args.group, sample_weight=args.weight, by=args.by)
+    for note in (*X.attrs["notes"], *(str(doubt.message) for doubt in doubts)):
+        print(printable(note), file=sys.stderr)
+    if args.by is None:
+        tables = {f"{(model.model_.classes.encode(y) >= 0).sum():,} rows": table}
+        plain = plain_table(table)
     else:
-        print(
-            f"{summary['rule']}\n\nOn {labelled:,} rows, with 90% intervals\n{format_metrics(table, summary['metric'])}"
-        )
+        slices = {value: part.droplevel("value") for value, part in table.groupby(level="value", sort=False)}
+        tables = {f"{part['rows'].iloc[0]:,} rows where {args.by} is {value!r}": part for value, part in slices.items()}
+        plain = {value: plain_table(part) for value, part in slices.items()}
+    if args.json:
+        print(to_json(plain))
+        return
+    print(summary["rule"])
+    for rows, part in tables.items():
+        metrics = format_metrics(part[["mean", "low", "high"]], summary["metric"])
+        print(f"\nOn {printable(rows)}, with 90% intervals\n{metrics}")

@@ -4,6 +4,7 @@ import shlex
 from argparse import Namespace
 
 from automl_imb.cli import outputs
+from automl_imb.errors import InputError
 from automl_imb.estimator import AutoImbClassifier
 from automl_imb.model.file import to_json
 from automl_imb.reading.files import read_labelled
@@ -24,6 +25,7 @@ def run(args: Namespace) -> None:
         outer_cv="auto" if args.outer_cv is None else args.outer_cv or None,
         time_gap=args.time_gap,
         pos_label=args.pos_label,
+        types=_types(args.type),
         drop=args.drop,
         keep=args.keep,
         threshold="auto" if args.threshold is None else args.threshold,
@@ -52,3 +54,13 @@ def run(args: Namespace) -> None:
     ]
     print(f"{format_run(model.model_)}\n\n{format_fields(fields)}")
     print(f"{'Next':<12}automl-imb predict {shlex.quote(str(folder / 'model.zip'))} NEW_DATA")
+
+
+def _types(options: list[str] | None) -> dict[str, str] | None:
+    types = {}
+    for option in options or ():
+        column, _, kind = option.rpartition(":")
+        if not column:
+            raise InputError(f"Give --type as COL:KIND, such as zip:category, not {option!r}.")
+        types[column] = kind
+    return types or None

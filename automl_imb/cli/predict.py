@@ -13,7 +13,9 @@ from automl_imb.estimator import AutoImbClassifier
 from automl_imb.reading.files import read_chunks
 from automl_imb.reading.writing import save_chunks, write_csv_chunks
 from automl_imb.report.terminal import printable
-from automl_imb.schema.schema import find_column
+from automl_imb.schema.frames import find_column
+from automl_imb.schema.gaps import GapCount
+from automl_imb.schema.spelling import Spelling
 
 # Marks an id column whose name one of the answer's columns has too.
 INPUT_PREFIX = "input_"
@@ -34,10 +36,13 @@ def run(args: Namespace) -> None:
 
 def _answers(model: AutoImbClassifier, args: Namespace, notes: list[str]) -> Iterator[pd.DataFrame]:
     """Yield the ids and the answer of each row, in order."""
+    gaps = GapCount(model.model_.schema.columns)
+    spelling = Spelling(args.decimal, args.day_first)
     for chunk in read_chunks(args.data, encoding=args.encoding, sheet=args.sheet, notes=notes):
         ids = chunk[list(dict.fromkeys(find_column(name, chunk) for name in args.id))]
-        answers = model.predict_frame(chunk)
+        answers = model.model_.predict_frame(chunk, spelling, gaps)
         yield pd.concat([_named_apart(ids, answers.columns, notes), answers], axis=1)
+    notes.extend(gaps.warnings())
 
 
 def _named_apart(ids: pd.DataFrame, taken: pd.Index, notes: list[str]) -> pd.DataFrame:

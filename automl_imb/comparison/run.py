@@ -21,9 +21,9 @@ from automl_imb.metrics.custom import as_objective
 from automl_imb.metrics.standard import LOSSES
 from automl_imb.reading.files import read_labelled
 from automl_imb.registry import Registry, discover
-from automl_imb.schema.dataset import prepare
+from automl_imb.schema.frames import as_frame
 from automl_imb.schema.labels import as_series
-from automl_imb.schema.schema import as_frame
+from automl_imb.schema.preparing import prepare
 from automl_imb.search.journal import lock_folder
 from automl_imb.tracking import Tracker
 
@@ -80,7 +80,8 @@ def compare(
     tables, cells = {}, []
     for name, (X, y) in (data if isinstance(data, Mapping) else _read(data, target)).items():
         try:
-            dataset = prepare(X, y, [], pos_label=shared.params["pos_label"], spelling=shared.spelling)
+            columns = {each: shared.params[each] for each in ("pos_label", "types", "drop", "keep")}
+            dataset = prepare(X, y, [], **columns, spelling=shared.spelling)
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
         splitter, rows = Splitter(dataset, shared.seed), np.arange(len(dataset.y))

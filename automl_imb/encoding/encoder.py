@@ -7,9 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.model_selection import KFold
-from sklearn.preprocessing import TargetEncoder
 
+from automl_imb.encoding.shares import class_shares, inner_splits
 from automl_imb.schema.table import Table
 
 NARROW = 16
@@ -35,22 +34,16 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         self.fit_transform(X, y)
         return self
 
-    def fit_transform(self, X: Table, y: Any) -> np.ndarray:
+    def fit_transform(
+        self, X: Table, y: Any, groups: np.ndarray | None = None, time: np.ndarray | None = None
+    ) -> np.ndarray:
+        """With ``groups`` or ``time``, a row is encoded from other groups' rows, or from earlier ones."""
         present = [np.unique(codes, return_counts=True) for codes in X.codes.T]
         self.values_, self.counts_ = [each[0] for each in present], [each[1] for each in present]
         self.narrow_ = [at for at, values in enumerate(self.values_) if len(values) <= NARROW]
         self.levels_ = [len(self.values_[at]) for at in self.narrow_]
         self.shares_: dict[int, np.ndarray] = {}
-        shares = []
-        if wide := [at for at in range(len(present)) if at not in self.narrow_]:
-            y = np.unique(y, return_inverse=True)[1]
-            folds = KFold(5, shuffle=True, random_state=self.random_state)
-            encoder = TargetEncoder(categories=[self.values_[at] for at in wide], smooth=20.0, cv=folds)
-            shares = np.hsplit(encoder.fit_transform(X.codes[:, wide], y), len(wide))
-            means = np.atleast_1d(encoder.target_mean_)
-            for order, at in enumerate(wide):
-                learnt = encoder.encodings_[order * len(means) : (order + 1) * len(means)]
-                self.shares_[at] = np.vstack([np.column_stack(learnt), means])
+        shares, frequencies = self._fit_wide(X, y, groups, time)
         self.buckets_ = None if X.counts is None else np.flatnonzero(X.counts.getnnz(axis=0) > 1)
         if X.counts is not None and self.buckets_ is not None and len(self.buckets_) > 1:
             self.tfidf_ = TfidfTransformer()
@@ -59,12 +52,44 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
             with warnings.catch_warnings(action="ignore"):
                 svd = TruncatedSVD(topics, n_iter=2, random_state=self.random_state).fit(weighted)
             self.topics_ = svd.components_.T.astype(np.float32)
-        return self._matrix(X, shares)
+        return self._matrix(X, [*shares, *frequencies])
 
     def transform(self, X: Table) -> np.ndarray:
         if not self.values_ and X.counts is None:
             return X.numbers
-        return self._matrix(X, [shares[self._find(X, at)] for at, shares in self.shares_.items()])
+        positions = {at: self._find(X, at) for at in self.shares_}
+        shares = [self.shares_[at][position] for at, position in positions.items()]
+        frequencies = [np.log(np.append(self.counts_[at], 1)[position]) for at, position in positions.items()]
+        return self._matrix(X, [*shares, *frequencies])
+
+    def _fit_wide(
+        self, X: Table, y: Any, groups: np.ndarray | None, time: np.ndarray | None
+    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """Set ``shares_``, and return the training rows' class shares and log frequency for each wide category."""
+        wide = [at for at in range(len(self.values_)) if at not in self.narrow_]
+        if not wide:
+            return [], []
+        classes, codes = np.unique(y, return_inverse=True)
+        targets = codes[:, None] == (np.arange(len(classes)) if len(classes) > 2 else [1])
+        prior = targets.mean(axis=0)
+        positions = {at: self._find(X, at) for at in wide}
+        shares = {at: np.empty(targets.shape) for at in wide}
+        counts = {at: self.counts_[at][positions[at]].astype(float) for at in wide}
+        for known, encoded in inner_splits(len(X), groups, time, self.random_state):
+            # Where whole groups or periods are unseen, a prior of their own would tell which they are.
+            known_targets = targets[known]
+            known_prior = known_targets.mean(axis=0) if groups is None and time is None else prior
+            for at, position in positions.items():
+                values = len(self.values_[at])
+                shares[at][encoded] = class_shares(position[known], known_targets, values, known_prior)[
+                    position[encoded]
+                ]
+                if groups is not None:  # A value's frequency, too, would name its group.
+                    elsewhere = np.bincount(position[known], minlength=values) * len(X) / max(len(known), 1)
+                    counts[at][encoded] = elsewhere.clip(1)[position[encoded]]
+        for at, position in positions.items():
+            self.shares_[at] = np.vstack([class_shares(position, targets, len(self.values_[at]), prior), prior])
+        return list(shares.values()), [np.log(each) for each in counts.values()]
 
     def _find(self, X: Table, at: int) -> np.ndarray:
         """Each row's position among the training values of a category, or -1."""
@@ -72,9 +97,8 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         position = np.minimum(np.searchsorted(values, codes), len(values) - 1)
         return np.where(values[position] == codes, position, -1)
 
-    def _matrix(self, X: Table, shares: list[np.ndarray]) -> np.ndarray:
-        parts = [X.numbers, *shares]
-        parts += [np.log(np.append(self.counts_[at], 1))[self._find(X, at)] for at in self.shares_]
+    def _matrix(self, X: Table, wide: list[np.ndarray]) -> np.ndarray:
+        parts = [X.numbers, *wide]
         if X.counts is not None:
             known = hasattr(self, "topics_")
             parts.append(

@@ -1,18 +1,21 @@
 """All the steps from a frame to a feature view, as one transformer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from automl_imb.encoding.encoder import Encoder
 from automl_imb.encoding.views import View
-from automl_imb.schema.cells import Spelling
-from automl_imb.schema.columns import Cells
-from automl_imb.schema.schema import DENSE_COLUMNS, Schema, as_frame, default_names
+from automl_imb.schema.cells import Cells
+from automl_imb.schema.column import NESTED
+from automl_imb.schema.frames import as_frame, check_order
+from automl_imb.schema.inference import asked_types, find_columns, learn
+from automl_imb.schema.parser import Parser
+from automl_imb.schema.schema import Schema
+from automl_imb.schema.spelling import Spelling
 
 
 class Features(TransformerMixin, BaseEstimator):
@@ -28,6 +31,8 @@ class Features(TransformerMixin, BaseEstimator):
     decimal, day_first : optional
         As for `AutoImbClassifier`.
     random_state : int, default=0
+    types : dict, optional
+        As for `AutoImbClassifier`.
     """
 
     def __init__(
@@ -38,9 +43,11 @@ class Features(TransformerMixin, BaseEstimator):
         decimal: str | None = None,
         day_first: bool | None = None,
         random_state: int = 0,
+        types: Mapping[Any, str] | None = None,
     ) -> None:
         self.view, self.drop, self.clock = view, drop, clock
         self.decimal, self.day_first, self.random_state = decimal, day_first, random_state
+        self.types = types
 
     @classmethod
     def of(cls, schema: Schema, encoder: Encoder, view: View) -> "Features":
@@ -48,7 +55,8 @@ class Features(TransformerMixin, BaseEstimator):
         kinds = {column.name: column.kind for column in schema.columns}
         drop = tuple(name for name in schema.names if kinds and name not in kinds)
         clock = tuple(name for name, kind in kinds.items() if kind == "clock")
-        features = cls(view.name, drop, clock, **vars(schema.spelling), random_state=encoder.random_state)
+        types = {column.name: column.type for column in schema.columns if column.asked} or None
+        features = cls(view.name, drop, clock, **vars(schema.spelling), random_state=encoder.random_state, types=types)
         features.schema_, features.encoder_, features.view_ = schema, encoder, view
         return features
 
@@ -57,14 +65,8 @@ class Features(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Any, y: Any) -> np.ndarray:
-        stated = Spelling(self.decimal, self.day_first)
-        if sparse.issparse(X) and X.shape[1] > DENSE_COLUMNS:
-            self.schema_ = Schema([], default_names(X.shape[1]), stated)
-        else:
-            cells = Cells(as_frame(X), stated)
-            columns = [cells.infer(name) for name in cells.frame.columns if name not in self.drop]
-            columns = [replace(each, kind="clock") if each.name in self.clock else each for each in columns]
-            self.schema_ = Schema(columns, list(cells.frame.columns), cells.spelling)
+        check_order(X, y=y)
+        self.schema_ = Schema.of_wide(X) or self._find_schema(X, y)
         self.encoder_ = Encoder(self.random_state)
         encoded = self.encoder_.fit_transform(self.schema_.transform(X), y)
         self.view_ = View(self.view, self.encoder_.levels_).fit(encoded, y)
@@ -72,3 +74,13 @@ class Features(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         return self.view_.transform(self.encoder_.transform(self.schema_.transform(X)))
+
+    def _find_schema(self, X: Any, y: Any) -> Schema:
+        frame = as_frame(X)
+        cells = {name: Cells.of(series) for name, series in frame.items()}
+        parser = Parser(cells, Spelling(self.decimal, self.day_first))
+        found, spelling = find_columns(parser, asked_types(self.types, frame), np.unique(y, return_inverse=True)[1])
+        dropped = {str(name) for name in self.drop}
+        used = [column for name, column in found.items() if name not in dropped and column.kind != NESTED]
+        columns = [replace(column, kind="clock") if column.name in self.clock else column for column in used]
+        return Schema([learn(parser, column)[0] for column in columns], list(frame.columns), spelling)

@@ -13,6 +13,10 @@ QUANTILES = 128
 AXES = 64
 # Added to each principal variance, so that whitening does not blow up directions that hold only rounding error.
 RIDGE = 0.02
+# Single precision has seven digits. A column that lies this many times its spread from zero would keep too few.
+FAR_FROM_ZERO = 1000
+# Adding and subtracting this rounds to about eight decimals.
+ROUNDER = 1.5 * 2**26
 
 
 class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -23,10 +27,10 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
     Parameters
     ----------
     name : str
-        "native" changes nothing. "encoded" standardises numbers. "scaled" also draws in outliers.
-        "ranked" maps their ranks onto a normal distribution. "whitened" also removes correlation from
-        the scaled numbers. "projected" gives trees slanted cuts: it adds the whitened numbers and the linear
-        discriminant scores to "encoded".
+        "native" only moves a column that lies far from zero. "encoded" standardises numbers. "scaled" also draws in
+        outliers. "ranked" maps their ranks onto a normal distribution. "whitened" also removes correlation from the
+        scaled numbers. "projected" gives trees slanted cuts: it adds the whitened numbers and the linear discriminant
+        scores to "encoded".
     levels : sequence of int
         `Encoder.levels_`.
 
@@ -34,7 +38,11 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
     ----------
     categorical_ : tuple of tuple of int
         For each categorical feature, the output columns that stand for it.
+    origin_ : ndarray or None
+        What the native view subtracts from each column, if anything.
     """
+
+    origin_: np.ndarray | None = None
 
     def __init__(self, name: str = "scaled", levels: Sequence[int] = ()) -> None:
         self.name, self.levels = name, levels
@@ -43,6 +51,7 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
         self.width_ = X.shape[1] - len(self.levels)
         if self.name == "native":
             self.categorical_: tuple[tuple[int, ...], ...] = tuple((at,) for at in range(self.width_, X.shape[1]))
+            self.origin_ = _origin(X, self.width_)
             return self
         numbers = X[:, : self.width_]
         missing = np.isnan(numbers)
@@ -56,7 +65,8 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
             self.knots_ = [_knots(column) for column in np.sort(numbers, axis=0).T]
             numbers = self._ranked(numbers)
         self.mean_, spread = numbers.mean(axis=0), numbers.std(axis=0)
-        self.factor_ = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-12 * np.abs(self.mean_))
+        varies = (spread > 1e-12 * np.abs(self.mean_)) | (np.ptp(numbers, axis=0) >= 1)
+        self.factor_ = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
         if self.name in ("whitened", "projected"):
             scaled = _drawn_in(self._standard(numbers))
             self.axes_, variances = _principal_axes(scaled - scaled.mean(axis=0))
@@ -72,7 +82,7 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         if self.name == "native":
-            return X
+            return X if self.origin_ is None else X - self.origin_
         numbers, flags = X[:, : self.width_], self._flags(X)
         if np.count_nonzero(missing := np.isnan(numbers)):
             numbers = np.where(missing, self.fill_, numbers)
@@ -88,10 +98,10 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
         elif self.name == "whitened":
             whitened = scaled + _times(whitened - _times(scaled, self.axes_), self.axes_.T)
         if self.name == "whitened":
-            return _joined([whitened, *flags])
-        discriminants = _times(_joined([scaled, *flags]), self.discriminants_)
+            return _joined([_rounded(whitened), *flags])
+        discriminants = _rounded(_times(_joined([scaled, *flags]), self.discriminants_))
         # Twice, so that a random subset of the columns often has one.
-        return _joined([standard, *flags, whitened, discriminants, discriminants])
+        return _joined([standard, *flags, _rounded(whitened), discriminants, discriminants])
 
     def _standard(self, numbers: np.ndarray) -> np.ndarray:
         """Trees work in single precision, which a large common offset, such as a timestamp's, would swamp."""
@@ -117,6 +127,25 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
 def _one_hot(first: int, levels: tuple[int, ...]) -> np.ndarray:
     """Each flag's column and code. A category of two values needs only one."""
     return np.array([(first + at, code) for at, count in enumerate(levels) for code in range(count == 2, count)]).T
+
+
+def _origin(X: np.ndarray, width: int) -> np.ndarray | None:
+    """The median of each of the first ``width`` columns that single precision would blur, and zero for the rest."""
+    sample = np.sort(X[:: len(X) // 2000 + 1, :width], axis=0)
+    last = np.maximum(np.count_nonzero(sample == sample, axis=0) - 1, 0)
+    least, low, median, high, most = (
+        sample[(last * share).astype(int), np.arange(width)] for share in np.linspace(0, 1, 5)
+    )
+    spread = np.where(high > low, high - low, most - least)
+    far = (np.abs(median) > FAR_FROM_ZERO * spread) & (spread > 0)
+    return np.append(np.where(far, median, 0), np.zeros(X.shape[1] - width)) if far.any() else None
+
+
+def _rounded(products: np.ndarray) -> np.ndarray:
+    """A product's last digits depend on how many rows are multiplied at once, and trees would split on them."""
+    products += ROUNDER
+    products -= ROUNDER
+    return products
 
 
 def _drawn_in(scores: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ CACHE_BYTES = 600 << 20
 # Further rows are scored in blocks, which bounds the memory that their features take.
 BLOCK_ROWS = 20_480
 BLOCK_CELLS = 4_000_000
+# The search acts on these parameters of a classifier itself.
 RESERVED = ("view", "balance")
 
 
@@ -52,7 +53,8 @@ class Rows:
 
 def build(spec: Spec, params: Params, data: DataSummary, seed: int) -> Any:
     """A component, seeded and held to one thread."""
-    component = spec.create({name: each for name, each in params.items() if name not in RESERVED}, data=data)
+    reserved = RESERVED if spec.kind == "classifier" else ()
+    component = spec.create({name: each for name, each in params.items() if name not in reserved}, data=data)
     settings, state = {"random_state": seed, "n_jobs": 1}, getattr(component, "__dict__", {"n_jobs": None})
     # Listing the parameters is slow, and one that holds only other plain values has none to set.
     plain = all(name not in settings and isinstance(each, int | float | str) for name, each in state.items())
@@ -74,6 +76,8 @@ class Evaluator:
         self, data: Dataset, plan: Plan, specs: Iterable[Spec], seed: int, native: bool, cache_bytes: int = CACHE_BYTES
     ) -> None:
         self.table, self.y, self.weights, self.labels = data.table, data.y, data.weights, data.classes.labels
+        self.groups = data.groups
+        self.time = data.time
         self.splits, self.whole, self.seed, self.native = plan.splits, plan.scopes[0].whole, seed, native
         self.columns, self.cache = data.schema.columns, BoundedCache(cache_bytes)
         scored = max(len(split.held) for split in self.splits)
@@ -161,7 +165,8 @@ class Evaluator:
         if self.cache(
             ("takes cache", spec.name, type(classifier).__name__), lambda: has_fit_parameter(classifier, "cache")
         ):
-            options["cache"] = self.cache.within((key, split == self.whole))
+            owner = ("shared", spec.shared_cache) if spec.shared_cache else ("own", spec.name)
+            options["cache"] = self.cache.within((key, split == self.whole, owner))
         if rows.weights is not None:
             options["sample_weight"] = rows.weights  # type: ignore[assignment]
         if balance := params.get("balance", 0):
@@ -177,7 +182,8 @@ class Evaluator:
     def _encode(self, split: int, most: int | None) -> tuple[Encoder, Rows]:
         train, encoder = self.splits[split].train, Encoder(self._seed(split))
         train = training_rows(train, self.y, most, self._seed(split))
-        X, held = encoder.fit_transform(self.table[train], self.y[train]), self.splits[split].held
+        X = encoder.fit_transform(self.table[train], self.y[train], _at(self.groups, train), _at(self.time, train))
+        held = self.splits[split].held
         weights = None if self.weights is None else self.weights[train] / self.weights[train].mean()
         return encoder, Rows(X, self.y[train], weights, encoder.transform(self.table[held]) if len(held) else X[:0])
 
@@ -220,8 +226,8 @@ def _resample(spec: Any, params: Params, rows: Rows, seed: int) -> tuple[Any, Ro
     return sampler, replace(rows, X=np.asarray(X), y=np.asarray(y), weights=weights)
 
 
-def _at(weights: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
-    return None if weights is None else weights[rows]
+def _at(values: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
+    return None if values is None else values[rows]
 
 
 def _pickled(spec: Spec) -> bytes:

@@ -7,7 +7,7 @@ from scipy.stats import rankdata
 
 from automl_imb.contract import thin
 from automl_imb.evaluation.fold_model import FoldModel
-from automl_imb.schema.columns import Column
+from automl_imb.schema.column import Column
 from automl_imb.schema.table import Table, shuffled
 
 PERMUTED_ROWS = 8000

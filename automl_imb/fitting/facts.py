@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import platform
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -55,6 +55,7 @@ def data_facts(problem: Problem, fingerprint: str, X: Any, y: Any) -> dict[str, 
         "fingerprint": fingerprint,
         "target": None if target is None else str(target),
         "rows": len(data.y),
+        "rows_set_aside": int((~data.kept).sum()),
         "features": len(data.schema.columns) or len(data.schema.names),
         "class_counts": dict(zip(map(str, data.classes.labels), np.bincount(data.y).tolist(), strict=True)),
         "splits": "forward in time"
@@ -152,6 +153,8 @@ def _plain(value: Any) -> Any:
         return value.item()
     if isinstance(value, bool | int | float | str | None):
         return value
+    if isinstance(value, Mapping) and all(isinstance(each, str) for each in value.values()) and value:
+        return {str(name): each for name, each in value.items()}
     if isinstance(value, Spec):
         return value.name
     if isinstance(value, list | tuple) and not any(isinstance(each, list | tuple | np.ndarray) for each in value):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -23,11 +24,12 @@ from automl_imb.fitting.settings import Settings
 from automl_imb.folds.plan import make_plan
 from automl_imb.metrics.custom import as_objective
 from automl_imb.metrics.objectives import Cost, Objective
-from automl_imb.model.fitted import FittedModel, Record, read_amounts
+from automl_imb.model.fitted import FittedModel, Record
 from automl_imb.model.predictor import Member
 from automl_imb.registry import discover
-from automl_imb.schema.dataset import Dataset, prepare
-from automl_imb.schema.schema import match_name
+from automl_imb.schema.dataset import Dataset
+from automl_imb.schema.frames import match_name
+from automl_imb.schema.preparing import prepare
 from automl_imb.search import results
 from automl_imb.search.journal import open_journal
 from automl_imb.search.loop import Progress
@@ -51,13 +53,13 @@ def fit_model(
     components = settings.components(registry)
     with closing(_executor(settings)) as executor, _quiet_driver():
         notes += [f"Plugin unavailable, {source}: {cause}" for source, cause in registry.failures.items()]
-        columns = {name: params[name] for name in ("pos_label", "drop", "keep")}
+        columns = {name: params[name] for name in ("pos_label", "types", "drop", "keep")}
         data = prepare(X, y, notes, **rows, **columns, spelling=settings.spelling)
         objective = with_column_names(as_objective(params["metric"], data.classes), list(data.schema.names))
         odds_for(params["prevalence"], data.classes, np.bincount(data.y) / len(data.y))  # Refused now if unsound.
         problem = Problem(
             data,
-            make_plan(data, params["outer_cv"], params["inner_cv"], settings.seed, params["time_gap"], notes),
+            make_plan(data, params["outer_cv"], params["inner_cv"], settings.seed, _gap(settings, data, notes), notes),
             components,
             objective,
             _amounts(objective, data, X, settings),
@@ -119,11 +121,17 @@ def _executor(settings: Settings) -> Executor:
 
 
 def _amounts(objective: Objective, data: Dataset, X: Any, settings: Settings) -> dict[str, np.ndarray]:
-    if not (names := list(objective.columns)):
-        return {}
-    cells = data.schema.cells(X, names, settings.spelling)
-    cells.frame = cells.frame[data.kept]
-    return read_amounts(cells, names)
+    return data.schema.read_costs(X, objective.columns, settings.spelling, data.kept)
+
+
+def _gap(settings: Settings, data: Dataset, notes: list[str]) -> float:
+    """``time_gap`` in the unit of the data's time."""
+    given = settings.params["time_gap"]
+    if settings.time_gap and data.time is None:
+        notes.append("The time gap has no effect, since no time column was named.")
+    elif settings.time_gap and not data.dated and not isinstance(given, Real):
+        raise InputError(f"The time holds plain numbers, so time_gap must be a number in their unit, not {given!r}.")
+    return settings.time_gap
 
 
 @contextmanager

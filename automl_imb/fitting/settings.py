@@ -13,7 +13,8 @@ from sklearn.utils import check_random_state
 from automl_imb.errors import InputError, unknown
 from automl_imb.finishing.decision import check_threshold
 from automl_imb.registry import KINDS, Registry
-from automl_imb.schema.cells import Spelling
+from automl_imb.schema.durations import length_in_seconds
+from automl_imb.schema.spelling import Spelling
 from automl_imb.search.catalogue import Components
 
 DEFAULT_SECONDS = 60.0
@@ -33,7 +34,7 @@ class Settings:
         timed = isinstance(budget, Real) and 0 < float(budget) < math.inf
         _require(timed or budget is None or budget == "auto", "time_budget", "a positive number of seconds", budget)
         _require(jobs is None or (isinstance(jobs, Integral) and jobs != 0), "n_jobs", "1 or more, or -1", jobs)
-        _require(isinstance(gap := params["time_gap"], Real) and float(gap) >= 0, "time_gap", "zero or more", gap)
+        self.time_gap = _time_gap(params["time_gap"])
         check_threshold(params["threshold"])
         self.max_trials: int | None = trials
         self.seconds = float(budget) if timed else DEFAULT_SECONDS if budget == "auto" and not trials else None
@@ -61,8 +62,19 @@ class Settings:
 
 
 def spelling_of(params: Mapping[str, Any]) -> Spelling:
+    _require(params["day_first"] in (None, True, False), "day_first", "True or False", params["day_first"])
     _require(params["decimal"] in (None, ".", ","), "decimal", "'.' or ','", params["decimal"])
     return Spelling(params["decimal"], params["day_first"])
+
+
+def _time_gap(given: Any) -> float:
+    gap = (
+        float(given) if isinstance(given, Real) and not isinstance(given, np.timedelta64) else length_in_seconds(given)
+    )
+    _require(
+        gap is not None and 0 <= gap < math.inf, "time_gap", "zero or more, or a length such as '7d' or '12h'", given
+    )
+    return gap or 0.0
 
 
 def _drawn(state: Any) -> int:

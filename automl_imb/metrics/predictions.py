@@ -37,6 +37,14 @@ class Predictions:
         """Each class's share of the weight."""
         return np.bincount(self.y, self.weights, self.proba.shape[1]) / self.weights.sum()
 
+    def take(self, rows: np.ndarray) -> "Predictions":
+        """Those of some of the rows."""
+        optional = {
+            name: None if (each := getattr(self, name)) is None else each[rows] for name in ("clusters", "native")
+        }
+        amounts = {name: values[rows] for name, values in self.amounts.items()}
+        return Predictions(self.y[rows], self.proba[rows], self.weights[rows], self.positive, amounts, **optional)
+
     def compact(self) -> "Predictions":
         """In half the bytes, for keeping."""
         return replace(self, proba=self.proba.astype(np.float32))

@@ -4,7 +4,6 @@ import json
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -28,14 +27,12 @@ from automl_imb.model.checks.loading import load_checked
 from automl_imb.model.checks.packing import check_sizes
 from automl_imb.model.fitted import FittedModel, Record
 from automl_imb.model.predictor import Member
+from automl_imb.model.stored_schema import flatten_schema, restore_schema
 from automl_imb.model.trust import trusted_types
 from automl_imb.registry import discover
-from automl_imb.schema.cells import Spelling
-from automl_imb.schema.columns import Column
 from automl_imb.schema.labels import Classes
-from automl_imb.schema.schema import Schema
 
-FORMAT = 3
+FORMAT = 4
 OBJECTIVES = {
     "standard": objectives.Standard,
     "cost": objectives.Cost,
@@ -156,12 +153,10 @@ def _flattened(model: FittedModel) -> dict[str, Any]:
     def steps(fold: FoldModel) -> dict[str, Any]:
         return vars(fold) | {"sampler": None}  # A sampler plays no part in predicting, and may hold training rows.
 
-    schema, decision, evidence = model.schema, model.decision, model.evidence
+    decision, evidence = model.decision, model.evidence
     kinds = [name for name, kind in OBJECTIVES.items() if type(decision.objective) is kind]
     return {
-        "columns": [asdict(column) for column in schema.columns],
-        "names": list(schema.names),
-        "spelling": asdict(schema.spelling),
+        **flatten_schema(model.schema),
         "classes": vars(model.classes),
         "members": [[each.weight, vars(each.calibration), [*map(steps, each.models)]] for each in model.members],
         "sharpening": model.sharpening and vars(model.sharpening),
@@ -187,7 +182,7 @@ def _restored(stored: dict[str, Any], run: dict[str, Any]) -> FittedModel:
     estimate = None if run["estimate"] is None else pd.DataFrame(**run["estimate"]).rename_axis("metric")
     outer, baseline = ([tuple(each(Predictions, pair)) for pair in stored[name]] for name in ("outer", "baseline"))
     return FittedModel(
-        Schema(each(Column, stored["columns"]), stored["names"], Spelling(**stored["spelling"])),
+        restore_schema(stored, run["facts"]),
         Classes(**stored["classes"]),
         [Member(weight, Calibration(**fit), each(FoldModel, folds)) for weight, fit, folds in stored["members"]],
         Calibration(**stored["sharpening"]) if stored.get("sharpening") else None,  # Format 1 has none.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from automl_imb.encoding.features import Features
-from automl_imb.errors import InputError
+from automl_imb.errors import InputError, warn
 from automl_imb.evaluation.candidate import STAGES
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.finishing.calibration import Calibration
@@ -20,11 +20,12 @@ from automl_imb.metrics.objectives import Standard
 from automl_imb.metrics.predictions import Predictions, shift
 from automl_imb.metrics.standard import Outcome
 from automl_imb.model.predictor import Member, Predictor
-from automl_imb.schema.cells import Spelling
-from automl_imb.schema.columns import Cells, Column, require
-from automl_imb.schema.dataset import read_groups, read_weights
+from automl_imb.schema.frames import as_frame, check_order
+from automl_imb.schema.gaps import GapCount, gap_warnings
 from automl_imb.schema.labels import Classes
-from automl_imb.schema.schema import Schema, as_frame
+from automl_imb.schema.roles import Roles, declared_weights
+from automl_imb.schema.schema import Schema
+from automl_imb.schema.spelling import Spelling
 from automl_imb.schema.table import Table
 
 
@@ -64,45 +65,77 @@ class FittedModel:
     def predict_proba(self, X: Any, spelling: Spelling) -> np.ndarray:
         return self._proba(self._table(X, spelling))
 
-    def decide(self, X: Any, spelling: Spelling) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's class by position, and its probabilities."""
-        table, rule = self._table(X, spelling), self.decision.rule
+    def decide(self, X: Any, spelling: Spelling, gaps: GapCount | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's class by position, and its probabilities.
+
+        A caller with several batches passes ``gaps`` to count over them all, and then gives the warnings itself.
+        """
+        table = self._table(X, spelling, gaps)
         proba = self._proba(table)
         if self.decision.threshold == "native":
             best = self.best
             features = best.features(best.view.transform(best.encoder.transform(table)))
             return self.classes.encode(best.classifier.predict(features)), proba
-        return rule.decide(proba, self._amounts(X, spelling)), proba
+        return self.decision.rule.decide(proba, self._amounts(X, spelling)), proba
 
-    def evaluate(self, X: Any, y: Any, groups: Any, weights: Any, spelling: Spelling) -> pd.DataFrame:
-        known, decided = self._compared(X, y, groups, weights, spelling)
-        require_enough_groups(known)
-        return metric_table(self.decision.objective, known, decided)
+    def predict_frame(self, X: Any, spelling: Spelling, gaps: GapCount | None = None) -> pd.DataFrame:
+        decided, proba = self.decide(X, spelling, gaps)
+        labels = self.classes.labels
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        frame = pd.DataFrame(proba, index, [f"probability_{label}" for label in labels])
+        frame.insert(0, "prediction", labels[decided])
+        return frame
+
+    def evaluate(self, X: Any, y: Any, groups: Any, weights: Any, by: Any, spelling: Spelling) -> pd.DataFrame:
+        check_order(X, by=by)
+        known, decided, roles = self._compared(X, y, groups, weights, spelling)
+        if by is None:
+            return self._metrics(known, decided)
+        slices = roles.slices(by).items()
+        tables = {
+            value: self._metrics(known.take(rows), decided[rows]).assign(rows=len(rows)) for value, rows in slices
+        }
+        return pd.concat(tables, names=["value"])
 
     def score(self, X: Any, y: Any, weights: Any, spelling: Spelling) -> float:
         objective = self.decision.objective or Standard("balanced_accuracy")
-        return objective.sign * float(objective.measure(Outcome.of(*self._compared(X, y, None, weights, spelling)))[0])
+        known, decided, _ = self._compared(X, y, None, weights, spelling)
+        return objective.sign * float(objective.measure(Outcome.of(known, decided))[0])
+
+    def _metrics(self, known: Predictions, decided: np.ndarray) -> pd.DataFrame:
+        require_enough_groups(known)
+        return metric_table(self.decision.objective, known, decided)
 
     def _compared(
         self, X: Any, y: Any, groups: Any, weights: Any, spelling: Spelling
-    ) -> tuple[Predictions, np.ndarray]:
-        codes, (decided, proba) = self.classes.encode(y), self.decide(X, spelling)
+    ) -> tuple[Predictions, np.ndarray, Roles]:
+        """The labelled rows' predictions and decided classes, and the reader of those rows."""
+        check_order(X, y=y, groups=groups, sample_weight=weights)
+        codes = self.classes.encode(y)
+        decided, proba = self.decide(X, spelling)
         if len(codes) != len(proba):
             raise InputError(f"X has {len(proba):,} rows but y has {len(codes):,}. Pass one label a row.")
         if not (kept := codes >= 0).any():
             raise InputError("No row has a label, so there is nothing to evaluate.")
+        if not kept.all():
+            warn(f"Set aside {(~kept).sum():,} rows that have no label.")
         frame = as_frame(X) if self.schema.columns else pd.DataFrame(index=range(len(codes)))
-        weights = read_weights(weights, frame, kept, spelling)
+        roles = Roles(frame, kept, spelling)
+        weights = roles.weights(declared_weights(frame) if weights is None else weights)
         weights = np.ones(kept.sum()) if weights is None else weights / weights.mean()
         amounts = {name: values[kept] for name, values in self._amounts(X, spelling).items()}
-        clusters = read_groups(groups, frame, kept)
-        known = Predictions(codes[kept], proba[kept], weights, self.classes.positive, amounts, clusters)
-        return known, decided[kept]
+        known = Predictions(codes[kept], proba[kept], weights, self.classes.positive, amounts, roles.groups(groups))
+        return known, decided[kept], roles
 
-    def _table(self, X: Any, spelling: Spelling) -> Table:
+    def _table(self, X: Any, spelling: Spelling, gaps: GapCount | None = None) -> Table:
         table = self.schema.transform(X, spelling)
         if not len(table):
             raise InputError("The data has no rows to predict.")
+        if gaps is not None:
+            gaps.add(table)
+        else:
+            for sentence in gap_warnings(self.schema.columns, table):
+                warn(sentence)
         return table
 
     @cached_property
@@ -114,17 +147,9 @@ class FittedModel:
 
     def _amounts(self, X: Any, spelling: Spelling) -> dict[str, np.ndarray]:
         names = [cost for cost in self.decision.rule.costs or () if isinstance(cost, str)]
-        return read_amounts(self.schema.cells(X, names, spelling), names) if names else {}
+        return self.schema.read_costs(X, names, spelling)
 
 
 def pipeline_steps(schema: Schema, model: FoldModel) -> list[tuple[str, Any]]:
     steps = [(name, step) for name in STAGES if (step := getattr(model, name)) is not None]
     return [("features", Features.of(schema, model.encoder, model.view)), *steps]
-
-
-def read_amounts(cells: Cells, names: list[str]) -> dict[str, np.ndarray]:
-    """The columns that hold a cost for each row."""
-    amounts = {name: cells.read(Column(name, "number")) for name in names}
-    for name, values in amounts.items():
-        require(cells.frame[name], values >= 0, "a cost of zero or more")
-    return amounts

@@ -16,8 +16,8 @@ from automl_imb.reading.formats import Format, find_format
 from automl_imb.reading.parquet import read_parquet
 from automl_imb.reading.text import read_text
 from automl_imb.reading.workbook import read_workbook
+from automl_imb.schema.frames import find_column
 from automl_imb.schema.labels import typed_labels
-from automl_imb.schema.schema import find_column
 
 # What the libraries raise for a damaged file.
 DAMAGE = (

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
-from automl_imb.schema.cells import NO_VALUE
+from automl_imb.schema.values import NO_VALUE
 
 # Numbers, amounts, dates and times: digits with no letters but those of an exponent or an ISO stamp.
 FIGURE = re.compile(r"(?=\D*\d)(?:[\W\d]|(?<=\d)[eETZ])+")

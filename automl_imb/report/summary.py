@@ -20,6 +20,7 @@ def summarise(model: FittedModel) -> dict[str, Any]:
         "rule": describe_rule(model),
         "trials": len(record.leaderboard),
         "resampling": record.resampling.to_dict("records"),
+        "columns": model.schema.describe().to_dict("index") if model.schema.columns else {},
         "notes": model.notes,
         "mlflow": facts.get("mlflow"),
         **{name: facts[name] for name in ("recipes", "best", "data", "seconds", "settings", "versions")},

@@ -7,8 +7,13 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from automl_imb.errors import listing
 from automl_imb.model.fitted import FittedModel
 from automl_imb.report import summary as words
+from automl_imb.schema.column import TYPES
+from automl_imb.schema.schema import Schema
+
+SHOWN_COLUMNS = 12
 
 
 def format_metrics(table: pd.DataFrame, chosen: str) -> str:
@@ -33,6 +38,7 @@ def format_run(model: FittedModel) -> str:
     summary, estimate = words.summarise(model), model.decision.estimate
     fields = [
         ("Data", words.describe_data(summary)),
+        ("Columns", describe_columns(model.schema)),
         *(("Note", note) for note in summary["notes"]),
         ("Model", words.describe_model(summary)),
         ("Resampling", words.describe_resampling(summary)),
@@ -45,6 +51,15 @@ def format_run(model: FittedModel) -> str:
         [("Baseline", words.describe_baseline(summary)), ("In use", words.describe_outcomes(model))]
     )
     return f"{format_fields(fields)}\n\n{title}\n{format_metrics(estimate, summary['metric'])}\n\n{meaning}"
+
+
+def describe_columns(schema: Schema) -> str | None:
+    """The types that the columns in use were read as."""
+    sentences = []
+    for kind, title in zip(TYPES, ("Numbers", "Categories", "Text", "Dates"), strict=True):
+        if names := [column.name for column in schema.columns if column.type == kind]:
+            sentences.append(f"{title}: {listing(names, SHOWN_COLUMNS)}.")
+    return " ".join([*sentences, "Change one with --type COL:KIND."]) if sentences else None
 
 
 def printable(text: str) -> str:

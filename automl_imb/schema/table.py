@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer
 
-from automl_imb.schema.columns import Column
+from automl_imb.schema.column import Column
+from automl_imb.schema.text import WORD_BUCKETS, count_words
 
-WORD_BUCKETS = 1 << 13
 PLACES = {
     "number": ("numbers", 1),
     "clock": ("numbers", 2),
@@ -40,7 +39,7 @@ class Table:
 
 
 def assemble(columns: Sequence[Column], values: Mapping[str, np.ndarray]) -> Table:
-    """Put the columns that `Cells.read` returned together."""
+    """Put the columns that `Parser.read` returned together."""
     numbers, codes, counts = [], [], []
     for column in columns:
         cells = values[column.name]
@@ -49,7 +48,7 @@ def assemble(columns: Sequence[Column], values: Mapping[str, np.ndarray]) -> Tab
         elif column.kind == "category":
             codes.append(cells)
         elif column.kind == "text":
-            counts.append(HashingVectorizer(n_features=WORD_BUCKETS, alternate_sign=False, norm=None).transform(cells))
+            counts.append(count_words(cells.tolist(), column.any_script))
         else:
             days = cells / 86_400
             numbers += [(days + 3) // 1 % 7, days % 1 * 24]

@@ -42,7 +42,7 @@ def input_types(model: FittedModel) -> dict[str, str]:
     if not model.schema.named:
         return {}
     types = {
-        column.name: "double" if column.kind == "number" and getattr(column, "plain", True) else "string"
+        column.name: "double" if column.kind == "number" and column.plain else "string"
         for column in model.schema.columns
     }
     costs = [cost for cost in model.decision.rule.costs or () if isinstance(cost, str)]

@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from automl_imb.schema.gaps import GapCount
+from automl_imb.schema.spelling import UNSTATED
 from automl_imb.tracking.description import input_types
 from automl_imb.tracking.inputs import pass_cells_as_sent
 
@@ -18,9 +20,11 @@ class Served:
 
     def __init__(self, model: Any) -> None:
         self.model = model
+        fitted = model.model_
         with suppress(Exception):  # A plugin's classifier may refuse a row of gaps.
             for rows in REHEARSED_ROWS:
-                model.predict_proba(pd.DataFrame(index=range(rows), columns=model.model_.schema.names, dtype=float))
+                blank = pd.DataFrame(index=range(rows), columns=fitted.schema.names, dtype=float)
+                fitted.decide(blank, UNSTATED, GapCount(()))  # Counting no columns spares the warning.
 
     def predict(self, rows: Any) -> pd.DataFrame:
         return self.model.predict_frame(rows)

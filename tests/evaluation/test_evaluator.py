@@ -14,7 +14,7 @@ from automl_imb.evaluation.evaluator import Evaluator
 from automl_imb.evaluation.steps import WholeCategories
 from automl_imb.folds.plan import make_plan
 from automl_imb.registry import discover
-from automl_imb.schema.dataset import prepare
+from automl_imb.schema.preparing import prepare
 from tests.support import blobs, payments
 
 SPECS = [each.spec for each in discover().components]

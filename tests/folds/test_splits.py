@@ -5,7 +5,7 @@ from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, Repeated
 from automl_imb import InputError
 from automl_imb.contract import thin
 from automl_imb.folds.plan import make_plan
-from automl_imb.schema.dataset import prepare
+from automl_imb.schema.preparing import prepare
 from tests.support import blobs, quick, several
 
 

@@ -63,7 +63,7 @@ def test_a_loaded_model_is_whole(fitted):
 def test_the_manifest_names_the_format_the_versions_and_the_recipes(fitted):
     fitted.save("model.zip")
     manifest = json.loads(zipfile.ZipFile("model.zip").read("manifest.json"))
-    assert manifest["format"] == 3
+    assert manifest["format"] == 4
     assert manifest["versions"]["scikit-learn"] == sys.modules["sklearn"].__version__
     assert {each["package"] for each in manifest["plugins"]} == {"automl-imb"}
     assert sum(each["weight"] for each in manifest["recipes"]) == pytest.approx(1)

@@ -15,8 +15,8 @@ import pytest
 from automl_imb import InputError, limits, read_table
 from automl_imb.reading import text
 from automl_imb.reading.writing import write_csv
-from automl_imb.schema.dataset import prepare
 from automl_imb.schema.labels import typed_labels
+from automl_imb.schema.preparing import prepare
 from tests.reading.support import written
 from tests.support import payments
 

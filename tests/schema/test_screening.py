@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from automl_imb import InputError
-from automl_imb.schema.dataset import prepare
-from tests.support import blobs
+from automl_imb.schema.preparing import prepare
+from tests.support import blobs, quick
 
 X, Y = blobs(400, 0.15)
 ORDER = np.argsort(Y, kind="stable")
@@ -35,6 +35,8 @@ def screened(**options):
         ("n", np.where(Y, RNG.random(400), np.nan), "one class only"),
         ("n", np.where(Y & (RNG.random(400) < 0.6), "refund", ""), "one class only"),
         ("n", pd.Series(pd.Timestamp("2020-01-01"), range(400)).where(Y == 0), "one class only"),
+        ("n", np.where(Y, RNG.integers(3, 6, 400), RNG.integers(0, 3, 400)), "another coding"),
+        ("n", np.where(Y, 1 + RNG.random(400), 0), "commonest value"),
     ],
 )
 def test_ids_and_restated_labels_are_left_out_unless_kept(name, values, why):
@@ -93,3 +95,92 @@ def test_copies_of_the_minority_share_a_group(coarse, new_ids):
 
 def test_rows_that_repeat_by_nature_are_left_alone():
     assert prepare(FRAME > 0.5, Y, []).groups is None
+
+
+@pytest.mark.parametrize("slips", [1, 5, 10])
+@pytest.mark.parametrize(
+    "restated",
+    [
+        lambda says: np.where(says, "closed", "open"),
+        lambda says: pd.Series(pd.date_range("2020", periods=len(says), freq="h")).where(says),
+        lambda says: np.where(says, "2024-03-01", "9999-12-31"),
+        lambda says: says * np.random.default_rng(1).lognormal(size=len(says)),
+        lambda says: np.where(says, [f"case {row} was sent to the police" for row in range(len(says))], ""),
+    ],
+)
+def test_a_label_that_is_restated_with_slips_is_left_out(restated, slips):
+    X, y = blobs(5000, 0.05)
+    says = (y == 1) ^ (np.arange(5000) < slips)
+    schema = prepare(pd.DataFrame(X).assign(later=restated(says)), y, []).schema
+    assert schema.describe()["used"].tolist() == [True] * 4 + [False]
+
+
+def test_strong_columns_that_could_be_real_stay_and_are_pointed_out():
+    rng = np.random.default_rng(0)
+    y = blobs(3000, 0.05)[1]
+    texts = [" ".join([*rng.choice(list("abcdefgh"), 5).astype(object) * 3, "win" * each]) for each in y]
+    X = pd.DataFrame({"test": np.where(rng.random(3000) < 0.01, 1 - y, y), "message": texts})
+    notes = []
+    assert len(prepare(X, y, notes).schema.columns) == 2
+    assert notes[0].startswith("Kept 'test', 'message', which alone")
+
+
+def test_a_table_sorted_by_a_whole_amount_and_a_counter_of_cycles_keep_them():
+    rng = np.random.default_rng(0)
+    amount = np.sort(rng.lognormal(13, 1, 600).astype(int))
+    cycle = np.concatenate([np.arange(life) for life in (190, 200, 210)])
+    failing = np.concatenate([np.arange(life) >= life - 30 for life in (190, 200, 210)])
+    large = rng.random(600) < np.linspace(0, 0.7, 600) ** 2
+    for values, y in ((amount, large), (amount[::-1], large[::-1]), (cycle, failing)):
+        assert prepare(pd.DataFrame({"n": values}), y, []).schema.describe()["used"].all()
+
+
+def coarse(rows, seed=0):
+    """Answers on a form: no column alone tells rows apart, but together they do."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.integers(0, 5, (rows, 14))).add_prefix("q")
+    return X, (rng.random(rows) < 0.04 + 0.03 * X["q0"]).to_numpy()
+
+
+@pytest.mark.parametrize(
+    "copying",
+    [
+        lambda rng: np.tile(np.arange(1000), 2),
+        lambda rng: np.r_[np.arange(1000), rng.choice(1000, 200, replace=False)],
+        lambda rng: np.arange(1000).repeat(rng.integers(1, 4, 1000)),
+        lambda rng: rng.integers(1000, size=1500),
+    ],
+)
+@pytest.mark.parametrize("added", [None, "loaded", "ref"])
+def test_copies_of_coarse_rows_share_a_group_whatever_was_added_to_them(copying, added):
+    X, y = coarse(1000)
+    rows = copying(np.random.default_rng(0))
+    more = {"loaded": pd.date_range("2024", periods=len(rows), freq="s"), "ref": [f"r{row}" for row in rows]}
+    data = prepare(X.iloc[rows].assign(**{added: more[added]} if added else {}), y[rows], [])
+    assert pd.Series(data.groups).groupby(rows).nunique().max() == 1
+    assert "ref" not in [column.name for column in data.schema.columns]
+
+
+def test_a_doubled_table_is_estimated_as_the_table_itself():
+    X, y = coarse(800)
+    model = quick(classifiers=["extra_trees"])
+    once, twice = (
+        model.fit(pd.concat([X] * times), np.tile(y, times)).estimate_.loc["average_precision", "mean"]
+        for times in (1, 2)
+    )
+    assert twice == pytest.approx(once, abs=0.04)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_rows_that_chance_repeats_are_never_taken_for_copies(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(300, 5000)
+    levels = rng.integers(2, 30, rng.integers(2, 7))
+    X = pd.DataFrame({f"q{at}": rng.zipf(1.6, rows) % count for at, count in enumerate(levels)})
+    y = rng.random(rows) < 0.03 + 0.2 * (X["q0"] == 1)
+    if seed % 3 == 1:
+        X = pd.get_dummies(X.astype("category"))
+    elif seed % 3 == 2:
+        X = X.assign(price=np.sqrt(1 + X["q0"] + 31 * X["q1"]), tax=lambda table: table["price"] / 5)
+    assert X.duplicated().mean() > 0.05
+    assert prepare(X, y, []).groups is None

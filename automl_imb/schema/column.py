@@ -1,0 +1,73 @@
+"""What a fit learns about one column, which is all that reading a later cell of it depends on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from automl_imb.schema.categories import Vocabulary
+from automl_imb.schema.values import key
+
+# The types that users see and set.
+TYPES = ("number", "category", "text", "date")
+# The kind of a column of lists or records, which cannot be used.
+NESTED = "nested"
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column's type, and how its training cells were written.
+
+    Attributes
+    ----------
+    kind
+        One of `TYPES`, `NESTED`, or "clock" for a date of which only the weekday and the hour count.
+    words
+        A category's values. For a number or a date, the stray words that stand for no value.
+    gaps
+        The share of later rows that can be expected to be missing or unknown.
+    decimal, day_first
+        The spelling, if the training table showed it or the user stated it.
+    thousands
+        Whether a number's other mark can be taken to set off thousands. A column of small values does not show that.
+    unit
+        What may be written beside a number.
+    yes_or_no
+        Whether a number was only ever 0 or 1.
+    plain
+        Whether a number's cells were all typed, or written as programs write them.
+    zone
+        The time zone, if a date's stamps were all in one.
+    gap_word
+        The value, such as "None", that a category's missing cell stands for, since pandas reads it as missing.
+    any_script
+        See `count_words`.
+    asked
+        Whether the user set the type.
+    """
+
+    name: str
+    kind: str
+    words: tuple[str, ...] = ()
+    gaps: float = 0.0
+    decimal: str | None = None
+    day_first: bool | None = None
+    thousands: bool = True
+    unit: str = ""
+    yes_or_no: bool = False
+    plain: bool = True
+    zone: str | None = None
+    gap_word: str | None = None
+    any_script: bool = True
+    asked: bool = False
+
+    @property
+    def type(self) -> str:
+        """The kind as users know it."""
+        return "date" if self.kind == "clock" else self.kind
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.words)
+
+    @cached_property
+    def strays(self) -> frozenset[str]:
+        return frozenset(map(key, self.words))

@@ -1,0 +1,162 @@
+"""Finds rows that were copied, which would otherwise be tested on after being trained on.
+
+Tables of coarse columns repeat rows by nature. Those repeats recur in later data too, so they are left alone. Two
+things tell copies from them. Where chance makes rows equal, it makes more of them nearly equal. And where chance
+gives many rows twice, it gives some once and some three times.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+import pandas as pd
+
+FEWEST_DISTINCT_ROWS = 20
+# With fewer of a class's rows repeated than this, the estimate hardly moves.
+REPEATED_SHARE = 0.05
+# The commonest class alone needs more, since accidents and balancing do not spare the rare ones.
+COMMON_REPEATED_SHARE = 0.3
+FEWEST_REPEATED = 3
+# So many of the repeated rows are compared with the table.
+PROBES = 40
+MOST_DIFFERENCES = 2
+# A class holds copies if chance explains less than this share of the probes.
+EXPLAINED_SHARE = 0.25
+# A row is repeated beyond chance if its near neighbours lead one to expect fewer twins than this.
+UNLIKELY_TWINS = 0.02
+# If this share of the rare rows recurs with another label, equal rows are plainly common by nature.
+OFTEN_CONTRADICTED = 0.25
+STANDARD_ERRORS = 2.5
+# Balancing brings a class to this share of the largest, and leaves it under this share of that one's single rows.
+BALANCED_SIZES = (0.25, 1.1)
+FEWER_SINGLE = 0.5
+# A row that occurs this many times as often as the usual repeated row is a default, such as all zeros.
+DEFAULT_ROW = 20
+# A column with a different value in this share of the rows may have been filled in after the copying.
+NEARLY_ALL = 0.98
+HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+
+
+def find_copies(columns: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray | None:
+    """A number for each row that it shares with its copies, or ``None`` if no row was copied."""
+    if len(columns) < 2:  # The values of one column repeat by nature.
+        return None
+    if rest := _without_serial(columns):
+        rows = _Rows(rest, y)
+        if rows.contradicted < OFTEN_CONTRADICTED and (copies := rows.copies()) is not None:
+            return copies
+    return _Rows(columns, y).copies()
+
+
+def _without_serial(columns: Sequence[np.ndarray]) -> list[np.ndarray] | None:
+    """The columns less the one, such as the time of loading, that alone may keep copies apart."""
+    serials = []
+    for position, values in enumerate(columns):
+        if all(len(pd.unique(part)) > NEARLY_ALL * len(part) for part in (values[:1000], values)):
+            serials.append(position)
+            if len(serials) > 1:
+                return None
+    rest = [values for position, values in enumerate(columns) if position not in serials]
+    return rest if serials and len(rest) > MOST_DIFFERENCES else None
+
+
+class _Rows:
+    """A table's distinct rows, with their labels. ``kinds`` says which of them each row is."""
+
+    def __init__(self, columns: Sequence[np.ndarray], y: np.ndarray) -> None:
+        self.columns = columns
+        self.y = y
+        self.hashes = np.zeros(len(y), np.uint64)
+        for values in columns:
+            self.hashes = self.hashes * HASH_FACTOR + pd.util.hash_array(values, categorize=False)
+        self.kinds = pd.factorize(self.hashes * HASH_FACTOR + y.astype(np.uint64))[0]
+        self.counts = np.bincount(self.kinds)
+
+    @cached_property
+    def contradicted(self) -> float:
+        """The share of the rarest class's rows that recur with another label, which copying does not bring about."""
+        rare = self.y == np.bincount(self.y).argmin()
+        return float(pd.Index(self.hashes[rare]).isin(self.hashes[~rare]).mean())
+
+    def copies(self) -> np.ndarray | None:
+        counts = self.counts
+        if len(counts) == len(self.y) or len(counts) < FEWEST_DISTINCT_ROWS:
+            return None
+        first = np.unique(self.kinds, return_index=True)[1]
+        classes = self.y[first]
+        neighbours = _Neighbours([*self.columns, self.y], first)
+        copied = np.zeros(len(counts), bool)
+        rarest_first = np.argsort(np.bincount(classes), kind="stable")
+        for code in rarest_first:
+            own = classes == code
+            repeated = np.flatnonzero(own & (counts > 1))
+            share = COMMON_REPEATED_SHARE if code == rarest_first[-1] and not copied.any() else REPEATED_SHARE
+            if len(repeated) < max(share * own.sum(), FEWEST_REPEATED):
+                continue
+            # Where the columns settle the label, a class can be confined to a few rows without any balancing.
+            if (
+                _is_uneven(counts[own])
+                or (self.contradicted and _is_balanced(counts, classes, code))
+                or (self.contradicted < OFTEN_CONTRADICTED and not neighbours.explain(repeated))
+            ):
+                copied[repeated] = counts[repeated] < DEFAULT_ROW * np.median(counts[repeated])
+        if not copied.any():
+            return None
+        return np.where(copied[self.kinds], self.kinds, len(counts) + np.arange(len(self.y)))
+
+
+def _is_uneven(counts: np.ndarray) -> bool:
+    """Whether some number of repeats is commoner than any random sample could make it.
+
+    If ``n[k]`` rows occur ``k`` times in a sample, ``k n[k]^2`` is at most about ``(k + 1) n[k - 1] n[k + 1]``.
+    """
+    occurring = np.bincount(counts, minlength=3)
+    times = int(occurring[2:].argmax()) + 2
+    fewer, these, more = np.append(occurring, 0)[times - 1 : times + 2] + 0.5
+    excess = np.log(times * these**2 / ((times + 1) * fewer * more))
+    return bool(excess > np.log(2) + STANDARD_ERRORS * np.sqrt(4 / these + 1 / fewer + 1 / more))
+
+
+def _is_balanced(counts: np.ndarray, classes: np.ndarray, code: int) -> bool:
+    """Whether a class looks oversampled: far fewer of its rows are single than of the most varied class."""
+    distinct = np.bincount(classes)
+    single = np.bincount(classes, counts == 1) / distinct
+    sizes = np.bincount(classes, counts)
+    varied = distinct.argmax()
+    balanced = BALANCED_SIZES[0] <= sizes[code] / sizes[varied] <= BALANCED_SIZES[1]
+    return bool(balanced and single[code] < FEWER_SINGLE * single[varied])
+
+
+class _Neighbours:
+    """Tells from the rows that nearly equal a row how many should equal it by chance."""
+
+    def __init__(self, columns: Sequence[np.ndarray], distinct_rows: np.ndarray) -> None:
+        self.columns = columns
+        self.distinct_rows = distinct_rows
+
+    def explain(self, repeated: np.ndarray) -> bool:
+        """Whether chance can have repeated these of the distinct rows."""
+        probes = repeated[:: len(repeated) // PROBES + 1]
+        explained = accumulate(int(self._expected_twins(row) >= UNLIKELY_TWINS) for row in probes)
+        return any(count > EXPLAINED_SHARE * len(probes) for count in explained)
+
+    @cached_property
+    def _coded(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each column's codes and their frequencies. The finest columns come first, since they rule most rows out."""
+        codes = [pd.factorize(values[self.distinct_rows])[0].astype(np.int32) + 1 for values in self.columns]
+        return sorted(((each, np.bincount(each)) for each in codes), key=lambda pair: pair[1].max())
+
+    def _expected_twins(self, row: int) -> float:
+        """Each near row counts by the odds that its differing cells would have had this row's values."""
+        others = np.delete(np.arange(len(self.distinct_rows)), row)
+        differences = np.zeros(len(others), np.int8)
+        odds = np.ones(len(others))
+        for codes, frequencies in self._coded:
+            differs = codes[others] != codes[row]
+            alike = frequencies[codes[row]] - 1
+            odds[differs] *= min(alike / (len(codes) - alike), 1)
+            differences += differs
+            near = (differences <= MOST_DIFFERENCES) & (odds > 0)
+            others, differences, odds = others[near], differences[near], odds[near]
+        return float(odds.sum())

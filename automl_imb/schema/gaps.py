@@ -1,0 +1,86 @@
+"""Notices when much more of a column is missing or unknown in later rows than in the training rows."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from automl_imb.errors import listing
+from automl_imb.schema.categories import MISSING, UNKNOWN
+from automl_imb.schema.column import Column
+from automl_imb.schema.table import Table, parts
+from automl_imb.schema.values import PANDAS_GAPS
+
+# Fewer rows than this, or fewer standard errors above the training share, can be chance.
+FEWEST_ROWS = 5
+STANDARD_ERRORS = 3
+# The share of the rows that would have been filled, from which their loss is worth a warning.
+MUCH = 0.1
+
+
+class GapCount:
+    """Counts each column's missing and unknown cells, over one batch or many."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.columns = columns
+        self.rows = 0
+        self._missing = Counter[str]()
+        self._unknown = Counter[str]()
+        self._worded: set[str] = set()
+
+    def add(self, table: Table) -> None:
+        self.rows += len(table)
+        for column, (block, span) in zip(self.columns, parts(self.columns), strict=True):
+            if block == "numbers":
+                self._missing[column.name] += int(np.count_nonzero(np.isnan(table.numbers[:, span.start])))
+            elif block == "codes":
+                self._add_codes(column, table.codes[:, span.start])
+            elif table.counts is not None:
+                self._missing[column.name] += int(np.count_nonzero(table.counts[:, span].getnnz(axis=1) == 0))
+
+    def warnings(self) -> list[str]:
+        """A sentence for each column that has lost much."""
+        return [sentence for column in self.columns if (sentence := self._warning(column))]
+
+    def _add_codes(self, column: Column, codes: np.ndarray) -> None:
+        gap = MISSING if column.gap_word is None else column.vocabulary.code(column.gap_word)
+        self._missing[column.name] += int(np.count_nonzero(codes == gap))
+        self._unknown[column.name] += int(np.count_nonzero(codes == UNKNOWN))
+        if self._missing[column.name] and any((codes == code).any() for code in _gap_like(column).values()):
+            self._worded.add(column.name)
+
+    def _warning(self, column: Column) -> str | None:
+        missing, unknown = self._missing[column.name], self._unknown[column.name]
+        excess = missing + unknown - column.gaps * self.rows
+        chance = STANDARD_ERRORS * math.sqrt(self.rows * column.gaps * (1 - column.gaps))
+        if missing + unknown < FEWEST_ROWS or excess <= chance:
+            return None
+        lost_words = list(_gap_like(column)) if missing > unknown and column.name not in self._worded else []
+        if not lost_words and excess < MUCH * (1 - column.gaps) * self.rows:
+            return None
+        what = " or ".join(word for word, count in (("missing", missing), ("unknown", unknown)) if count)
+        sentence = (
+            f"The column {column.name!r} is {what} in {(missing + unknown) / self.rows:.0%} of the rows "
+            f"({missing + unknown:,} of {self.rows:,}), against {column.gaps:.0%} in training."
+        )
+        if lost_words:
+            return f"{sentence} pandas reads its values {listing(lost_words)} as missing; read_table keeps them."
+        return f"{sentence} Check that it holds the same things, written in the same way."
+
+
+def gap_warnings(columns: Sequence[Column], table: Table) -> list[str]:
+    """`GapCount.warnings` for one batch."""
+    if len(table) < FEWEST_ROWS:
+        return []
+    gaps = GapCount(columns)
+    gaps.add(table)
+    return gaps.warnings()
+
+
+def _gap_like(column: Column) -> dict[str, int]:
+    """The codes of a category's values that pandas would read as gaps, if a gap does not stand for them."""
+    if column.kind != "category" or column.gap_word is not None:
+        return {}
+    codes = (column.vocabulary.code(word) for word in sorted(PANDAS_GAPS))
+    return {column.words[code]: code for code in codes if code >= 0}

@@ -1,0 +1,279 @@
+"""Finds each column's type, and how it is written, in the training cells."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from automl_imb.errors import InputError, listing, unknown
+from automl_imb.schema.categories import find_spellings, usual
+from automl_imb.schema.cells import Cells
+from automl_imb.schema.column import NESTED, TYPES, Column
+from automl_imb.schema.dates import parse_date
+from automl_imb.schema.frames import find_column
+from automl_imb.schema.numbers import SECONDS, Numbers, is_currency, parse_number
+from automl_imb.schema.parser import Parser, is_gap, unit_fits
+from automl_imb.schema.spelling import Spelling, agreed, first_known
+from automl_imb.schema.text import length_in_words, words
+from automl_imb.schema.values import PANDAS_GAPS, is_nested, key, written
+from automl_imb.schema.zones import find_zone
+
+# So many distinct values show whether a column is worth parsing whole.
+SAMPLE = 200
+# With fewer distinct numbers than this, words among them are values of a category.
+FEWEST_AMONG_STRAYS = 10
+# With this many it is a measurement, even if most rows hold a word instead.
+MEASURED_VALUES = 50
+STRAY_ROWS = 0.1
+# Strays with digits, such as "V57", make a column one of codes, unless they are as rare as slips of the hand.
+FEW_SLIPS = 3
+SLIP_ROWS = 0.005
+# These could be multipliers or parts of codes, so they are units only if nearly every number has them.
+DOUBTFUL_UNIT = re.compile(r".|bn|mn|mm|mio")
+ZERO_PADDED = r"^\s*0\d+\s*$"
+SENTENCE_WORDS = 3.5
+PHRASE_WORDS = 1.8
+# Below this, a column's values give no reason to expect a mark that sets off thousands.
+SMALL_VALUES = 100
+# A word such as "None" takes in a category's gaps if they are fewer than this share of its rows.
+FEW_GAPS = 0.02
+
+
+def find_columns(
+    parser: Parser, types: Mapping[str, str], y: np.ndarray | None = None
+) -> tuple[dict[str, Column], Spelling]:
+    """Every column of the parser's table by name, and the spelling that they agree on.
+
+    ``types`` overrules what the cells suggest. ``y`` keeps apart categories that only look like spellings of one.
+    """
+    columns = [replace(_column(parser, name, types.get(name), y), asked=name in types) for name in parser.cells]
+    shown = {column.name: parser.shown(column) for column in columns if column.kind in ("number", "date")}
+
+    def of_table(kind: str) -> Any:
+        return agreed(each for column in columns if column.kind == kind for each in shown[column.name])
+
+    stated = parser.stated
+    table = Spelling(first_known(stated.decimal, of_table("number")), first_known(stated.day_first, of_table("date")))
+
+    def spelt(column: Column) -> Column:
+        own = agreed(shown.get(column.name, ()))
+        if column.kind == "number":
+            return replace(column, decimal=first_known(stated.decimal, own, table.decimal))
+        if column.kind == "date":
+            return replace(column, day_first=first_known(stated.day_first, own, table.day_first))
+        return column
+
+    return {column.name: spelt(column) for column in columns}, table
+
+
+def asked_types(types: Any, frame: pd.DataFrame) -> dict[str, str]:
+    """The user's ``types``, found sound, by the columns' own names."""
+    if not isinstance(types, Mapping | None):
+        raise InputError(f"types must be a dict from a column's name to one of {listing(TYPES)}, not {types!r}.")
+    for asked in (types or {}).values():
+        if key(asked) not in TYPES:
+            raise unknown("type", asked, TYPES)
+    return {find_column(name, frame): key(asked) for name, asked in (types or {}).items()}
+
+
+def learn(parser: Parser, column: Column) -> tuple[Column, np.ndarray]:
+    """Read a training column, and add to it what only its values show."""
+    if column.type == "date":
+        stamps = parser.read_stamps(column)
+        column = replace(column, zone=find_zone(*stamps, parser.cells[column.name].dtype))
+    values = parser.read(column)
+    if column.kind == "category":
+        return column, values
+    gaps = values == "" if column.kind == "text" else np.isnan(values)
+    column = replace(column, gaps=float(gaps.mean()))
+    if column.kind == "number":
+        largest = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+        thousands = largest >= SMALL_VALUES or parser.stated.decimal is not None
+        yes_or_no = largest == 1 and (gaps | (values == 0) | (values == 1)).all()
+        column = replace(column, thousands=bool(thousands), yes_or_no=bool(yes_or_no))
+    return column, values
+
+
+def describe_reading(parser: Parser, column: Column) -> str | None:
+    """What a user should know about how a column's cells were read."""
+    cells = parser.cells[column.name]
+    if column.kind in ("category", "text"):
+        return None
+    if column.words:
+        strays = np.array([key(value) in column.strays for value in cells.distinct])
+        return (
+            f"Read {listing(column.words, 10)} as missing among the {column.type}s, in {cells.counts[strays].sum():,} "
+            f"of {len(cells):,} rows: {cells.first(strays)}."
+        )
+    if not column.plain and len(units := _units(parser.numbers(column.name))) > 1:
+        return f"Read the amounts in {column.name!r} as they stand, although they are in {listing(units)}."
+    return None
+
+
+def _column(parser: Parser, name: str, asked: str | None, y: np.ndarray | None) -> Column:
+    cells = parser.cells[name]
+    if asked == "number":
+        return _number_column(parser.numbers(name), insist=True) or Column(name, "number")
+    if asked == "date":
+        return _date_column(parser, name) or Column(name, "date")
+    if asked == "text":
+        return Column(name, "text")
+    if asked == "category" or isinstance(cells.dtype, pd.CategoricalDtype):
+        return _category_column(cells, y)
+    return _inferred(parser, cells) or _category_column(cells, y)
+
+
+def _inferred(parser: Parser, cells: Cells) -> Column | None:
+    """The column, unless it is a category."""
+    numbers = parser.numbers(cells.name)
+    if numbers.plain is not None:
+        return None if _is_padded_code(cells) else _number_column(numbers)
+    if cells.dtype.kind == "M" or parser.dates(cells.name).plain is not None:
+        return Column(cells.name, "date")
+    if any(map(is_nested, _sample(cells))):
+        return Column(cells.name, NESTED)
+    if _mostly(cells, _is_written_date) and (column := _date_column(parser, cells.name)):
+        return column
+    if _mostly(cells, _is_number) and not _is_padded_code(cells) and (column := _number_column(numbers)):
+        return column
+    return Column(cells.name, "text") if _is_text(cells) else None
+
+
+def _number_column(numbers: Numbers, insist: bool = False) -> Column | None:
+    """With ``insist``, whatever is not a number is a stray, provided that something is one."""
+    cells = numbers.cells
+    if numbers.plain is not None:
+        unit = SECONDS if cells.dtype.kind == "m" else ""
+        return Column(cells.name, "number", unit=unit, plain=not unit)
+    unit = _usual_unit(numbers)
+    fits = ~numbers.readings.unread & np.array([unit_fits(number.unit, unit) for number in numbers.parsed], bool)
+    strays = _strays(cells, fits, "number")
+    worded = any(number.bounded for number in numbers.parsed) or not (unit in ("", SECONDS) or is_currency(unit))
+    if insist and not fits.any():
+        return None
+    if not insist and (not _are_few(cells, strays, fits) or (worded and fits.sum() < FEWEST_AMONG_STRAYS)):
+        return None
+    return Column(cells.name, "number", _keys(cells, strays), unit=unit, plain=False)
+
+
+def _date_column(parser: Parser, name: str) -> Column | None:
+    dates = parser.dates(name)
+    if dates.plain is not None:
+        return Column(name, "date")
+    fits = ~dates.readings.unread
+    strays = _strays(dates.cells, fits, "date")
+    return Column(name, "date", _keys(dates.cells, strays)) if _are_few(dates.cells, strays, fits) else None
+
+
+def _category_column(cells: Cells, y: np.ndarray | None) -> Column:
+    rows = {usual(spellings): spellings.total() for spellings in find_spellings(cells, y)}
+    gaps = len(cells) - sum(rows.values())
+    # Values that were seen once say how often a new one will come (Good and Turing's estimate).
+    unusual = gaps + sum(count == 1 for count in rows.values())
+    gap_word = agreed(PANDAS_GAPS & rows.keys())
+    if gap_word is not None and gaps <= FEW_GAPS * rows[gap_word]:
+        unusual += rows[gap_word]
+    else:
+        gap_word = None
+    return Column(cells.name, "category", tuple(rows), min(unusual / len(cells), 1), gap_word=gap_word)
+
+
+def _units(numbers: Numbers) -> Counter[str]:
+    """The rows that have each unit."""
+    rows = Counter[str]()
+    for number, count in zip(numbers.parsed, numbers.cells.counts.tolist(), strict=True):
+        if number.unit:
+            rows[number.unit] += count
+    return rows
+
+
+def _usual_unit(numbers: Numbers) -> str:
+    units = _units(numbers)
+    if not units:
+        typed_times = any(hasattr(value, "microsecond") or hasattr(value, "days") for value in _sample(numbers.cells))
+        return SECONDS if typed_times else ""
+    unit = usual(units)
+    if is_currency(unit):
+        return unit if sum(map(is_currency, units)) == 1 else ""
+    share = units[unit] / numbers.cells.counts[~numbers.readings.unread].sum()
+    return unit if share > (1 - STRAY_ROWS if DOUBTFUL_UNIT.fullmatch(unit) else STRAY_ROWS) else ""
+
+
+def _strays(cells: Cells, fits: np.ndarray, among: str) -> np.ndarray:
+    """Marks the values that neither fit nor stand for no value."""
+    strays = ~fits
+    strays[strays] = [not is_gap(cells.distinct[position], among) for position in np.flatnonzero(strays)]
+    return strays
+
+
+def _are_few(cells: Cells, strays: np.ndarray, fits: np.ndarray) -> bool:
+    """Whether the strays are few enough to be gaps in a column of the values that fit."""
+    if not strays.any():
+        return bool(fits.any())
+    if fits.sum() < max(FEWEST_AMONG_STRAYS, 3 * strays.sum()):
+        return False
+    rows = cells.counts[fits | strays].sum()
+    coded = [position for position in np.flatnonzero(strays) if re.search(r"\d", key(cells.distinct[position]))]
+    if len(coded) > FEW_SLIPS and cells.counts[coded].sum() > SLIP_ROWS * rows:
+        return False
+    return bool(cells.counts[strays].sum() < STRAY_ROWS * rows or fits.sum() >= MEASURED_VALUES)
+
+
+def _is_padded_code(cells: Cells) -> bool:
+    """Whether whole numbers keep leading zeros and recur, as postcodes and branch numbers do."""
+    if cells.is_text:
+        padded = (
+            pc.any(pc.starts_with(cells.text, "0")).as_py()
+            and not pc.any(pc.match_substring(cells.text[:SAMPLE], ".")).as_py()
+        )
+        padded = padded and pc.any(pc.match_substring_regex(cells.text, ZERO_PADDED)).as_py()
+    else:
+        padded = cells.typed_numbers is None and any(re.match(ZERO_PADDED, written(value)) for value in cells.distinct)
+    if not padded or len(cells.distinct) > max(cells.counts.sum() / 2, FEWEST_AMONG_STRAYS):
+        return False
+    return not any(re.search(r"\d[.,:]\d", written(value)) for value in cells.distinct)
+
+
+def _is_text(cells: Cells) -> bool:
+    sample = [text for value in _sample(cells) if not is_gap(text := written(value), "text")]
+    if len(cells.distinct) <= max(20, 0.05 * len(cells)) or not sample:
+        return False
+    if np.mean([length_in_words(text) for text in sample]) >= SENTENCE_WORDS:
+        return True
+    # Phrases that hardly recur would be of no use as a category.
+    phrases = np.mean(
+        [
+            min(length_in_words(text), sum(word.isalpha() or not word.isascii() for word in words(text)))
+            for text in sample
+        ]
+    )
+    return bool(phrases >= PHRASE_WORDS and len(cells.distinct) > cells.counts.sum() / 2)
+
+
+def _is_number(value: Any) -> bool:
+    number = parse_number(value)
+    return not (np.isnan(number.point) and np.isnan(number.comma))
+
+
+def _is_written_date(value: Any) -> bool:
+    """Digits alone, such as 20240131, are a date only if the user says so."""
+    stamp = parse_date(value)
+    return not (np.isnan(stamp.day_first) and np.isnan(stamp.month_first)) and not key(value).isdigit()
+
+
+def _sample(cells: Cells) -> list[Any]:
+    return cells.distinct[:: len(cells.distinct) // SAMPLE + 1]
+
+
+def _mostly(cells: Cells, fits: Callable[[Any], bool]) -> bool:
+    sample = [value for value in _sample(cells) if not is_gap(value, "date")]
+    return sum(map(fits, sample)) > len(sample) / 2
+
+
+def _keys(cells: Cells, marked: np.ndarray) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(key(cells.distinct[position]) for position in np.flatnonzero(marked)))

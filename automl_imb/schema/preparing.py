@@ -1,0 +1,140 @@
+"""From what a user passes to `fit` to a `Dataset`, accounting for every row and column."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from automl_imb.errors import InputError, listing
+from automl_imb.schema.column import NESTED, Column
+from automl_imb.schema.dataset import Dataset
+from automl_imb.schema.frames import as_frame, check_order, find_column, find_columns_named, is_label
+from automl_imb.schema.inference import asked_types, describe_reading, find_columns, learn
+from automl_imb.schema.labels import find_classes
+from automl_imb.schema.parser import Parser
+from automl_imb.schema.roles import Roles, declared_weights
+from automl_imb.schema.schema import Remark, Schema
+from automl_imb.schema.screening import screen
+from automl_imb.schema.spelling import UNSTATED, Spelling
+from automl_imb.schema.table import assemble, sparse_table
+
+ROLE_REASONS = {"groups": "it holds the groups", "weights": "it holds the weights", "drop": "it was dropped"}
+TIME_REASON = "it holds the time"
+CLOCK_REASON = "it holds the time, so only its weekday and hour are used"
+NESTED_REASON = "it holds lists or records"
+
+
+def prepare(
+    X: Any,
+    y: Any,
+    notes: list[str],
+    *,
+    groups: Any = None,
+    time: Any = None,
+    weights: Any = None,
+    pos_label: Any = None,
+    types: Mapping[Any, str] | None = None,
+    drop: Any = None,
+    keep: Any = None,
+    spelling: Spelling = UNSTATED,
+) -> Dataset:
+    """Read the labels and the columns, set aside what cannot be used, and say so in ``notes``.
+
+    Each of ``groups``, ``time`` and ``weights`` is a value a row, or the name of a column of ``X``.
+    """
+    check_order(X, y=y, groups=groups, time=time, sample_weight=weights)
+    wide = Schema.of_wide(X)
+    frame = pd.DataFrame(index=range(X.shape[0])) if wide else as_frame(X)
+    notes.extend(frame.attrs.get("notes", ()))
+    classes, codes = find_classes(y, pos_label, notes)
+    if len(codes) != len(frame):
+        raise InputError(f"X has {len(frame):,} rows but y has {len(codes):,}. Pass one label a row.")
+    if weights is None and (weights := declared_weights(frame)):
+        notes.append(f"Weighted the rows as their file says, by {weights!r}.")
+    labelled = Roles(frame, codes >= 0, spelling)
+    if not labelled.kept.all():
+        notes.append(f"Set aside {(~labelled.kept).sum():,} rows that have no label.")
+    roles, row_weights = _weighted(labelled, weights, notes)
+    codes = codes[roles.kept]
+    if len(emptied := np.setdiff1d(np.arange(len(classes)), codes)):
+        raise InputError(f"Every row of class {listing(classes.labels[emptied])} has a weight of zero.")
+
+    parser = Parser(roles.all_cells(), spelling)
+    found, table_spelling = find_columns(parser, asked_types(types, frame), codes)
+    time_column = found[find_column(time, frame)] if is_label(time, frame) else None
+    order, dated = roles.time(time, time_column)
+    user_groups = roles.groups(groups)
+    if wide:
+        table = sparse_table(wide.transform(X).counts[roles.kept])  # type: ignore[index]
+        return Dataset(table, codes, classes, wide, roles.kept, user_groups, order, row_weights, user_groups, dated)
+
+    wanted = find_columns_named(keep, frame)
+    reasons = _not_features(found, frame, {"groups": groups, "weights": weights}, drop, notes)
+    remarks = {}
+    if time_column and time_column.name not in wanted | reasons.keys():
+        # Later rows lie outside the times trained on, so only what recurs is of use.
+        if time_column.kind == "date":
+            found[time_column.name] = replace(time_column, kind="clock")
+            remarks[time_column.name] = CLOCK_REASON
+        else:
+            reasons[time_column.name] = TIME_REASON
+    columns, values = _read(parser, [column for name, column in found.items() if name not in reasons], notes)
+    screened = screen(columns, values, codes, classes.positive, wanted)
+    notes.extend(screened.notes)
+    remarks |= screened.suspect | screened.left_out | reasons
+    schema = Schema(
+        screened.columns,
+        list(frame.columns),
+        table_spelling,
+        {name: Remark(found[name].type, reason) for name, reason in remarks.items()},
+    )
+    joined = user_groups if screened.copies is None else _joined(screened.copies, user_groups)
+    table = assemble(screened.columns, values)
+    return Dataset(table, codes, classes, schema, roles.kept, joined, order, row_weights, user_groups, dated)
+
+
+def _weighted(labelled: Roles, source: Any, notes: list[str]) -> tuple[Roles, np.ndarray | None]:
+    """The rows that have any weight, and their weights."""
+    weights = labelled.weights(source)
+    if weights is None or weights.all():
+        return labelled, weights
+    notes.append(f"Set aside {(weights == 0).sum():,} rows whose weight is zero.")
+    kept = labelled.kept.copy()
+    kept[kept] = weights > 0
+    return replace(labelled, kept=kept), weights[weights > 0]
+
+
+def _not_features(
+    found: Mapping[str, Column], frame: pd.DataFrame, roles: Mapping[str, Any], drop: Any, notes: list[str]
+) -> dict[str, str]:
+    """The reason for each column that is no feature, whatever its values."""
+    reasons = dict.fromkeys(find_columns_named(drop, frame), ROLE_REASONS["drop"])
+    reasons |= {find_column(each, frame): ROLE_REASONS[role] for role, each in roles.items() if is_label(each, frame)}
+    if nested := [name for name, column in found.items() if column.kind == NESTED and name not in reasons]:
+        notes.append(f"Left out columns of lists or records: {listing(nested, 10)}. Give each part a column to use it.")
+    return reasons | dict.fromkeys(nested, NESTED_REASON)
+
+
+def _read(parser: Parser, found: list[Column], notes: list[str]) -> tuple[list[Column], dict[str, np.ndarray]]:
+    columns = []
+    values = {}
+    for each in found:
+        column, values[each.name] = learn(parser, each)
+        columns.append(column)
+        if note := describe_reading(parser, column):
+            notes.append(note)
+    return columns, values
+
+
+def _joined(first: np.ndarray, second: np.ndarray | None) -> np.ndarray:
+    """Groups in which rows are together if either grouping has them together."""
+    first = pd.factorize(first)[0]
+    if second is None:
+        return first
+    nodes = first.max() + second.max() + 2
+    links = sparse.coo_matrix((np.ones(len(first), bool), (first, first.max() + 1 + second)), shape=(nodes, nodes))
+    return connected_components(links, directed=False)[1][first]
