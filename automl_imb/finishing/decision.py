@@ -86,11 +86,12 @@ def decide(evidence: Evidence, objective: Objective, threshold: Any, odds: np.nd
         known = known.shifted(odds)
         return fixed_rule(known, threshold) or objective.rule(known)
 
-    def outcomes(folds: list[tuple[Predictions, Predictions]], threshold: Any) -> list[tuple[Predictions, Any]]:
-        tests = [(rule(inner, threshold), test.shifted(odds)) for inner, test in folds]
-        return [
-            (test, test.native if threshold == "native" else by.decide(test.proba, test.amounts)) for by, test in tests
-        ]
+    def outcomes(folds: list[tuple[Predictions, Predictions]], rules: list[Rule]) -> list[tuple[Predictions, Any]]:
+        """Each fold's predictions and classes. With no rules, those are the classifier's own."""
+        tests = [test.shifted(odds) for _, test in folds]
+        if not rules:
+            return [(test, test.native) for test in tests]
+        return [(test, by.decide(test.proba, test.amounts)) for by, test in zip(rules, tests, strict=True)]
 
     def pooled(folds: list[tuple[Predictions, Any]]) -> tuple[Predictions, np.ndarray, list[np.ndarray]]:
         tests, decided = zip(*folds, strict=True)
@@ -103,11 +104,13 @@ def decide(evidence: Evidence, objective: Objective, threshold: Any, odds: np.nd
     decision = Decision(objective, threshold, rule(evidence.final, threshold), odds)
     if not evidence.outer or not set(objective.columns) <= set(evidence.final.amounts):
         return decision
-    folds = outcomes(evidence.outer, threshold)
+    rules = [] if threshold == "native" else [rule(inner, threshold) for inner, _ in evidence.outer]
+    folds = outcomes(evidence.outer, rules)
     ours = pooled(folds)
-    decision = replace(decision, estimate=metric_table(objective, *ours), fold_scores=[value(*fold) for fold in folds])
+    estimate = metric_table(objective, *ours, [decision.rule, *rules] if rules else ())
+    decision = replace(decision, estimate=estimate, fold_scores=[value(*fold) for fold in folds])
     if not evidence.baseline:
         return decision
-    plain = pooled(outcomes(evidence.baseline, "auto"))
+    plain = pooled(outcomes(evidence.baseline, [rule(inner, "auto") for inner, _ in evidence.baseline]))
     gain = gain_interval(objective, Outcome.of(*ours), Outcome.of(*plain))
     return replace(decision, baseline=value(*plain), gain_interval=gain)

@@ -11,7 +11,7 @@ import pandas as pd
 from automl_imb.metrics import standard
 from automl_imb.metrics.groups import widening
 from automl_imb.metrics.objectives import Objective
-from automl_imb.metrics.predictions import Predictions
+from automl_imb.metrics.predictions import Predictions, Rule
 from automl_imb.metrics.standard import Outcome
 
 DRAWS = 200
@@ -28,17 +28,26 @@ NUDGE = 1e-4
 FOLD_STRETCH = 1.2
 # The ranking metrics also carry the doubt over how to combine folds.
 RANKING_STRETCH = {"roc_auc": 1.45, "average_precision": 1.45}
+# A 90% interval reaches this many standard deviations to either side.
+NORMAL_REACH = 1.645
 # Past this widening the groups are few enough to agree by chance, so the rows' own interval is a floor.
 FEW_GROUPS_WIDENING = 1.05
 
 
 def metric_table(
-    objective: Objective | None, predictions: Predictions, decided: np.ndarray, folds: Sequence[np.ndarray] = ()
+    objective: Objective | None,
+    predictions: Predictions,
+    decided: np.ndarray,
+    folds: Sequence[np.ndarray] = (),
+    rules: Sequence[Rule] = (),
 ) -> pd.DataFrame:
     """A row a metric, with its value on these rows and the 5th and 95th percentiles of a Bayesian bootstrap.
 
     Clusters are reweighted whole. Each class also gets a fraction of one wrong row and of one right row, so that ten
     positives which were all found, or all missed, do not give an interval of no width.
+
+    ``rules`` holds the rule that ships and then those that decided the folds. The more their results on these rows
+    differ, the less the folds say about the one that ships, and the wider the interval is.
     """
     measures: dict[str, Callable[[Outcome], np.ndarray]] = {
         name: partial(standard.measure, name) for name in standard.METRICS
@@ -51,11 +60,16 @@ def metric_table(
 
     values, below, above = _reach(measured, [Outcome.of(predictions, decided, folds)])
     stretch = np.array([_stretch(name, folds) for name in measures]) * widening(predictions)
+    doubt = np.zeros(len(measures))
+    if rules:
+        decisions = (rule.decide(predictions.proba, predictions.amounts) for rule in rules)
+        shipped, *others = (measured(Outcome.of(predictions, each, folds))[:, 0] for each in decisions)
+        doubt = NORMAL_REACH * np.sqrt(np.mean(np.nan_to_num(others - shipped) ** 2, axis=0))
     # Stretching may not take an end past what its metric can be.
     floors = np.minimum([-1 if name == "mcc" else 0 for name in measures], values - below)
     unbounded = np.isin(list(measures), ("log_loss", "cost")) | (values + above > 1)
-    low = np.maximum(values - stretch * below, floors)
-    high = np.minimum(values + stretch * above, np.where(unbounded, np.inf, 1))
+    low = np.maximum(values - np.hypot(stretch * below, doubt), floors)
+    high = np.minimum(values + np.hypot(stretch * above, doubt), np.where(unbounded, np.inf, 1))
     # Such as precision on rows that hold no positives: they cannot say how it varies.
     unknown = low == high
     table = {"mean": values, "low": np.where(unknown, np.nan, low), "high": np.where(unknown, np.nan, high)}

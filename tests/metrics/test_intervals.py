@@ -7,7 +7,7 @@ from scipy import stats
 from automl_imb import InputError
 from automl_imb.metrics.intervals import gain_interval, metric_table
 from automl_imb.metrics.objectives import Standard
-from automl_imb.metrics.predictions import Predictions
+from automl_imb.metrics.predictions import Predictions, Rule
 from automl_imb.metrics.standard import Outcome
 from tests.support import blobs, quick
 
@@ -41,6 +41,15 @@ def test_with_few_groups_the_interval_still_covers_the_rate_in_new_groups(groups
         low, high = metric_table(None, known(y, 0.1 + 0.8 * decided, clusters), decided).loc["recall", ["low", "high"]]
         covered.append(low < 0.5 < high)
     assert np.mean(covered) >= 0.87
+
+
+def test_the_interval_reaches_what_the_shipped_threshold_gives_where_the_folds_chose_another():
+    chance = np.where(Y, np.linspace(0.01, 0.99, 440)[np.arange(440) * 11 % 440], 0.001)
+    strict, loose = (Rule(1, np.ones(2), threshold) for threshold in (0.7, 0.3))
+    arguments = None, known(Y, chance), (chance >= 0.3).astype(int), [np.arange(440)]
+    agreed, differing = (metric_table(*arguments, [shipped, loose, loose]) for shipped in (loose, strict))
+    assert differing.loc["recall", "low"] < np.mean(chance[Y == 1] >= 0.7) < agreed.loc["recall", "low"]
+    assert differing.loc["roc_auc"].tolist() == agreed.loc["roc_auc"].tolist()
 
 
 def test_evaluate_refuses_two_groups_and_points_to_by():
