@@ -27,14 +27,14 @@ class DataWarning(UserWarning):
     """The answers were given, but something about the data makes them doubtful."""
 
 
-def warn(message: str) -> None:
-    """Issue a `DataWarning` at the user's own line."""
+def warn(message: str, category: type[Warning] = DataWarning) -> None:
+    """Issue a warning at the user's own line."""
     frame = inspect.currentframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
         frame = frame.f_back
         level += 1
-    warnings.warn(message, DataWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 def listing(values: Iterable[object], most: int = 30) -> str:

@@ -13,6 +13,7 @@ import pluggy
 from automl_imb.contract import ClassifierSpec, SamplerSpec, SelectorSpec, Spec, TunerSpec, hooks
 from automl_imb.errors import InputError, describe, unknown
 
+OWN_PACKAGE = "automl-imb"
 KINDS: dict[str, type[Spec]] = {each.kind: each for each in (SelectorSpec, SamplerSpec, ClassifierSpec, TunerSpec)}
 
 
@@ -60,6 +61,10 @@ class Registry:
             causes = "".join(f" Unavailable: {source} ({cause})." for source, cause in self.failures.items())
             raise InputError(f"{error}{causes}")
         return found[0]
+
+    def package_of(self, spec: Spec) -> str | None:
+        """The package that a spec came from, whatever space it was given since, or ``None`` if it was passed in."""
+        return next((each.package for each in self.named(spec.kind, spec.name) if each.spec.build is spec.build), None)
 
     def named(self, kind: str, name: str) -> list[Component]:
         return [each for each in self.components if each.spec.kind == kind and each.spec.name.lower() == name.lower()]

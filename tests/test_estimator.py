@@ -90,6 +90,16 @@ def test_works_inside_cross_val_score_and_pickles():
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(X), model.predict_proba(X))
 
 
+def test_other_libraries_can_clear_the_feature_names_as_shap_does():
+    X, y = blobs()
+    model = quick(outer_cv=None).fit(pd.DataFrame(X, columns=list("abcd")), y)
+    expected = model.predict_proba(X)
+    assert model.feature_names_in_.tolist() == list("abcd")
+    model.feature_names_in_ = None
+    np.testing.assert_array_equal(model.predict_proba(X), expected)
+    assert not hasattr(model.fit(X, y), "feature_names_in_")
+
+
 def test_takes_polars_sparse_and_nullable_input():
     X, y = blobs()
     X[::7, 1] = np.inf

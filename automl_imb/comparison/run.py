@@ -9,7 +9,7 @@ import numpy as np
 
 from automl_imb.comparison.cells import Cell, CellRunner, Table, run_cells
 from automl_imb.comparison.methods import Method, method_settings
-from automl_imb.comparison.output import FILES, write_comparison
+from automl_imb.comparison.output import FILES, check_folder, write_comparison
 from automl_imb.comparison.results import Comparison
 from automl_imb.contract import Spec
 from automl_imb.errors import InputError, unknown
@@ -77,13 +77,21 @@ def compare(
     identities = {label: _identity(_checked(each), registry) for label, each in chosen.items()}
     if control is not None and control not in chosen:
         raise unknown("method", control, chosen)
-    tables, cells = {}, []
+    if isinstance(data, str | Path):
+        data = [data]
+    elif not isinstance(data, Mapping):
+        data = list(data)
+    if out is not None:
+        check_folder(Path(out), () if isinstance(data, Mapping) else map(Path, data))
+    tables, cells, notes = {}, [], []
     for name, (X, y) in (data if isinstance(data, Mapping) else _read(data, target)).items():
+        own_notes: list[str] = []
         try:
             columns = {each: shared.params[each] for each in ("pos_label", "types", "drop", "keep")}
-            dataset = prepare(X, y, [], **columns, spelling=shared.spelling)
+            dataset = prepare(X, y, own_notes, **columns, spelling=shared.spelling)
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
+        notes += [f"{name}: {note}" for note in own_notes]
         splitter, rows = Splitter(dataset, shared.seed), np.arange(len(dataset.y))
         if splitter.scarcest(rows)[1] < max(folds, 3):
             raise InputError(f"{name}: {splitter.shortage(rows)}, too few for {folds} folds. Pass fewer folds.")
@@ -112,6 +120,7 @@ def compare(
         losses = (*LOSSES, objective.name) if objective.sign < 0 else LOSSES
         scores = scores.reindex(columns=scores.columns.union([objective.name], sort=False))
         comparison = Comparison(scores, objective.name, losses, control or next(iter(chosen)), alpha, repeats)
+        comparison.notes.extend(notes)
         if out is not None:
             write_comparison(comparison, Path(out))
         files = [Path(out, name) for name in FILES if Path(out, name).exists()] if out else []
@@ -133,7 +142,7 @@ def _identity(settings: Settings, registry: Registry) -> str:
 
 
 def _read(paths: Iterable[str | Path], target: str | None) -> dict[str, tuple[Any, Any]]:
-    files = [paths] if isinstance(paths, str | Path) else list(paths)
+    files = list(paths)
     tables = [read_labelled(file, target) for file in files]
     names = [X.attrs["name"] for X, _ in tables]
     return dict(zip(names if len(set(names)) == len(names) else map(str, files), tables, strict=True))

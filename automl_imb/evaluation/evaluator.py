@@ -165,8 +165,7 @@ class Evaluator:
         if self.cache(
             ("takes cache", spec.name, type(classifier).__name__), lambda: has_fit_parameter(classifier, "cache")
         ):
-            owner = ("shared", spec.shared_cache) if spec.shared_cache else ("own", spec.name)
-            options["cache"] = self.cache.within((key, split == self.whole, owner))
+            options["cache"] = self.cache.within((key, split == self.whole, spec.cache_scope))
         if rows.weights is not None:
             options["sample_weight"] = rows.weights  # type: ignore[assignment]
         if balance := params.get("balance", 0):

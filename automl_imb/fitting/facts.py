@@ -19,13 +19,13 @@ from automl_imb.fitting.settings import Settings
 from automl_imb.metrics.custom import Custom
 from automl_imb.model.fitted import pipeline_steps
 from automl_imb.model.recipe_code import pipeline_code
-from automl_imb.registry import KINDS, Registry
+from automl_imb.registry import KINDS, OWN_PACKAGE, Registry
 from automl_imb.search.archive import Trial
 from automl_imb.search.nested import Finished
 from automl_imb.search.problem import Problem
 
 LIBRARIES = (
-    "automl-imb",
+    OWN_PACKAGE,
     "scikit-learn",
     "imbalanced-learn",
     "lightgbm",
@@ -143,9 +143,8 @@ def code_digest(spec: Spec) -> str:
 
 def foreign_code(problem: Problem, registry: Registry) -> dict[str, str]:
     """A digest for each component from outside this package, whose author may edit it between two runs."""
-    own = {(each.spec.kind, each.spec.name) for each in registry.components if each.package == LIBRARIES[0]}
     specs = (spec for kind in STAGES for spec in problem.components.specs[kind])
-    return {spec.name: code_digest(spec) for spec in specs if (spec.kind, spec.name) not in own}
+    return {spec.name: code_digest(spec) for spec in specs if registry.package_of(spec) != OWN_PACKAGE}
 
 
 def _plain(value: Any) -> Any:

@@ -21,6 +21,7 @@ from automl_imb.finishing.decision import decide, odds_for
 from automl_imb.fitting import facts
 from automl_imb.fitting.profile import profile
 from automl_imb.fitting.settings import Settings
+from automl_imb.fitting.storable import StorableCheck
 from automl_imb.folds.plan import make_plan
 from automl_imb.metrics.custom import as_objective
 from automl_imb.metrics.objectives import Cost, Objective
@@ -72,9 +73,11 @@ def fit_model(
         )
         fingerprint, described = data.fingerprint(), profile(data)
         with open_journal(params["run_dir"], facts.identity(problem, settings, fingerprint), notes) as journal:
+            journal.forget_other_versions(facts.versions())
             journal.forget_changed(facts.foreign_code(problem, registry))
+            check = StorableCheck(components, registry, notes)
             search = NestedSearch(
-                replace(problem, after=min(on_start(), (settings.seconds or 0) / 3)), executor, journal, notes
+                replace(problem, after=min(on_start(), (settings.seconds or 0) / 3)), executor, journal, check, notes
             )
             finished = search.run(watchers)
         odds = odds_for(params["prevalence"], data.classes, finished.evidence.final.prior)

@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import skops.io
 from sklearn.exceptions import InconsistentVersionWarning
 from skops.io.exceptions import UntrustedTypesFoundException
 
 from automl_imb.atomic import replacing
 from automl_imb.contract import Spec
-from automl_imb.errors import ModelFileError, describe, listing
+from automl_imb.errors import ModelFileError, describe
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.execution.address_space import naming_the_limit, within_process_limits
 from automl_imb.finishing.calibration import Calibration
@@ -28,7 +27,7 @@ from automl_imb.model.checks.packing import check_sizes
 from automl_imb.model.fitted import FittedModel, Record
 from automl_imb.model.predictor import Member
 from automl_imb.model.stored_schema import flatten_schema, restore_schema
-from automl_imb.model.trust import trusted_types
+from automl_imb.model.trust import dump_trusted, trusted_types
 from automl_imb.registry import discover
 from automl_imb.schema.labels import Classes
 
@@ -54,18 +53,7 @@ def to_json(content: Any) -> str:
 def save(model: FittedModel, path: str | Path, plugins: Iterable[Spec] = ()) -> None:
     facts, record = model.record.facts, model.record
     manifest = {"format": FORMAT, **{name: facts[name] for name in ("versions", "plugins", "recipes")}}
-    try:
-        objects = skops.io.dumps(_flattened(model))
-        # A file that could not be opened again is refused now, while the model is still in memory.
-        foreign = set(skops.io.get_untrusted_types(data=objects)) - set(_trusted(manifest, plugins))
-    except Exception as error:
-        raise ModelFileError(f"A plugin's fitted state cannot be stored: {describe(error)}.") from error
-    if nameless := [name for name in foreign if "<" in name]:
-        raise ModelFileError(
-            f"The model holds {listing(nameless)}, which has no name to load by. Use a named function."
-        )
-    if foreign:
-        raise ModelFileError(f"The model holds {listing(sorted(foreign))}. Add them to `trusted` in the plugin's spec.")
+    objects = dump_trusted(_flattened(model), _specs(manifest, plugins).values())
     tables = {"leaderboard": record.leaderboard, "resampling": record.resampling, "estimate": model.decision.estimate}
     run = {name: None if table is None else table.to_dict("split") for name, table in tables.items()}
     try:

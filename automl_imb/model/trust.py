@@ -8,6 +8,7 @@ from automl_imb.contract import DataSummary, Spec
 from automl_imb.contract.spaces import middle
 from automl_imb.encoding.encoder import Encoder
 from automl_imb.encoding.views import View
+from automl_imb.errors import ModelFileError, describe, listing
 from automl_imb.evaluation.evaluator import build
 from automl_imb.evaluation.steps import ClassWeighted
 
@@ -44,3 +45,21 @@ def trusted_types(specs: Iterable[Spec]) -> list[str]:
                 types.append(type(component))
                 types += [type(part) for part in component.get_params().values() if hasattr(part, "fit")]
     return [each if isinstance(each, str) else f"{each.__module__}.{each.__name__}" for each in types]
+
+
+def dump_trusted(content: Any, specs: Iterable[Spec]) -> bytes:
+    """``content`` in skops format. What could not be opened again is refused now, while it is still in memory."""
+    import skops.io  # It takes a second, which a fit that saves nothing need not spend.
+
+    try:
+        objects = skops.io.dumps(content)
+        foreign = set(skops.io.get_untrusted_types(data=objects)) - set(trusted_types(specs))
+    except Exception as error:
+        raise ModelFileError(f"A plugin's fitted state cannot be stored: {describe(error)}.") from error
+    if nameless := [name for name in foreign if "<" in name]:
+        raise ModelFileError(
+            f"The model holds {listing(nameless)}, which has no name to load by. Use a named function."
+        )
+    if foreign:
+        raise ModelFileError(f"The model holds {listing(sorted(foreign))}. Add them to `trusted` in the plugin's spec.")
+    return objects

@@ -4,6 +4,7 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from typing import Protocol
 
 import cloudpickle
 
@@ -14,14 +15,33 @@ from automl_imb.search.journal import Journal
 from automl_imb.search.model_store import ModelStore
 
 
+class ModelCheck(Protocol):
+    """Looks at fitted models for a fault that their scores do not show."""
+
+    def wants(self, candidate: Candidate) -> bool:
+        """Whether it still has to see a model of this candidate's components."""
+
+    def inspect(self, candidate: Candidate, model: bytes) -> None: ...
+
+    def fault(self, candidate: Candidate) -> str | None:
+        """Why the candidate cannot be used, as far as is known."""
+
+
 class Dispatcher:
     """Queues tasks for an executor and keeps their results. Models are kept for the splits in ``shipped``."""
 
     def __init__(
-        self, executor: Executor, budget: Budget, journal: Journal, shipped: Collection[int], has_rivals: bool
+        self,
+        executor: Executor,
+        budget: Budget,
+        journal: Journal,
+        shipped: Collection[int],
+        has_rivals: bool,
+        check: ModelCheck,
     ) -> None:
         self.executor, self.budget, self.journal = executor, budget, journal
         self.shipped, self.has_rivals = shipped, has_rivals
+        self.check = check
         self.results: dict[tuple[str, int], Fit | Failure] = dict(journal.fits())
         self.resumed, self.run = len(self.results), 0
         self.models = ModelStore()
@@ -59,11 +79,14 @@ class Dispatcher:
             # What cost one worker would cost another on every fold.
             if failure := self._deadly.get(task.key[0]):
                 self.record(task, failure)
+            elif fault := self.check.fault(task.candidate):
+                self.record(task, Failure(fault))
             elif task.rows is not None:
                 model = self.models.get((task.candidate.key, task.split))
                 self.executor.submit(replace(task, model=model), self.budget.scoring_limit(task.candidate))
             else:
                 limit = self.budget.limit(task.candidate, self.has_rivals)
+                task = replace(task, keep=True) if self.check.wants(task.candidate) else task
                 self.executor.submit(task, limit, self.pending[task.key])
 
     def wait(self, timeout: float) -> None:
@@ -81,6 +104,10 @@ class Dispatcher:
 
     def record(self, task: Task, result: Fit | Failure) -> None:
         self.pending.pop(task.key, None)
+        if isinstance(result, Fit) and result.model:
+            self.check.inspect(task.candidate, result.model)
+        if fault := self.check.fault(task.candidate):
+            result = Failure(fault)
         if isinstance(result, Failure):
             if result.severity > RAISED:
                 self._deadly[task.key[0]] = result

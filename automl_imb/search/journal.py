@@ -3,7 +3,7 @@
 import io
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,8 @@ from automl_imb.search.archive import Trial
 
 FORMAT = 1
 FILE = "trials.db"
+# The entry of the code table that holds the libraries' versions. No component can have a "+" in its name.
+VERSIONS = "+versions"
 TABLES = """
 CREATE TABLE IF NOT EXISTS run (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE IF NOT EXISTS code (component TEXT, digest TEXT, PRIMARY KEY (component));
@@ -45,6 +47,27 @@ class Journal:
         rows = self._query("SELECT facts FROM trials WHERE search = ? ORDER BY rowid", search)
         facts = (json.loads(each) for (each,) in rows)
         return [Trial(Candidate(Recipe(*recipe), params, size), *rest) for recipe, params, size, *rest in facts]
+
+    def candidates(self) -> dict[str, Candidate]:
+        """Those that any search has tried, by key."""
+        searches = (search for (search,) in self._query("SELECT DISTINCT search FROM trials"))
+        return {trial.candidate.key: trial.candidate for search in searches for trial in self.trials(search)}
+
+    def keep_only(self, recipes: Iterable[Recipe]) -> None:
+        """Drop the fits of all other recipes."""
+        starts = tuple(recipe.key_start for recipe in recipes)
+        for (key,) in self._query("SELECT DISTINCT candidate FROM fits"):
+            if not key.startswith(starts):
+                self._query("DELETE FROM fits WHERE candidate = ?", key)
+
+    def forget_other_versions(self, versions: Mapping[str, str]) -> None:
+        """Drop every fit, if they were made under other versions of the libraries."""
+        for (stored,) in self._query("SELECT digest FROM code WHERE component = ?", VERSIONS):
+            if changed := [name for name, version in json.loads(stored).items() if versions.get(name) != version]:
+                self._query("DELETE FROM fits")
+                self._query("DELETE FROM code WHERE component = ?", VERSIONS)
+                self._notes.append(f"The run folder was made with another {listing(changed)}, so it was run again.")
+        self._write("code", VERSIONS, json.dumps(versions))
 
     def forget_changed(self, digests: Mapping[str, str]) -> None:
         """Drop the fits of components whose code is not what it was."""
@@ -118,6 +141,9 @@ def _claim(database: sqlite3.Connection, folder: str | Path, identity: Mapping[s
         raise InputError(
             f"{folder} has run-folder format {found}, and this release reads {FORMAT}. Upgrade automl-imb."
         )
+    tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    if not tables <= {"run", "code", "fits", "trials"} or (tables and not found):
+        raise sqlite3.DatabaseError(f"{FILE} was not written by automl-imb")
     if database.execute("PRAGMA quick_check").fetchone()[0] != "ok":
         raise sqlite3.DatabaseError(f"{FILE} is damaged")
     # One process holds the file, so its log needs no shared memory and works on network drives too.

@@ -19,13 +19,14 @@ from automl_imb.search.allocator import Allocator
 from automl_imb.search.archive import Archive, Trial, rows_of
 from automl_imb.search.assessment import Assessed
 from automl_imb.search.budget import Budget
-from automl_imb.search.dispatcher import Dispatcher
+from automl_imb.search.dispatcher import Dispatcher, ModelCheck
 from automl_imb.search.finish import Finisher, Shipped
 from automl_imb.search.journal import Journal
 from automl_imb.search.ledger import Ledger
 from automl_imb.search.loop import Loop, Progress
 from automl_imb.search.pacing import Pacing
 from automl_imb.search.problem import Problem
+from automl_imb.search.resuming import forget_stale_fits
 from automl_imb.search.search import Search
 from automl_imb.search.study import Studies
 
@@ -44,13 +45,18 @@ class Finished:
 
 
 class NestedSearch:
-    def __init__(self, problem: Problem, executor: Executor, journal: Journal, notes: list[str]) -> None:
+    def __init__(
+        self, problem: Problem, executor: Executor, journal: Journal, check: ModelCheck, notes: list[str]
+    ) -> None:
         self.problem, self.notes, scopes = problem, notes, problem.plan.scopes
         fits = len({fold.split for scope in scopes for fold in scope.repeats[0]})
         self.budget = Budget(problem.seconds, problem.started, executor.slots, fits, self._modelled)
         specs = problem.components.specs
+        fitted = [spec for each in (*specs.values(), baseline.SPECS) for spec in each if spec.kind != "tuner"]
+        executor.start(Evaluator(problem.data, problem.plan, fitted, problem.seed, problem.threshold == "native"))
+        forget_stale_fits(journal, executor, notes)
         has_rivals = len(specs["classifier"]) + len(specs["sampler"]) > 2
-        self.dispatcher = Dispatcher(executor, self.budget, journal, problem.kept_splits(), has_rivals)
+        self.dispatcher = Dispatcher(executor, self.budget, journal, problem.kept_splits(), has_rivals, check)
         self.pacing, self._studies = Pacing(problem, self.dispatcher), Studies(problem.seed, problem.objective.sign)
         self.final, *self.outer = (
             self._search(problem, scope, journal.trials(index) if problem.seconds else [])
@@ -61,8 +67,6 @@ class NestedSearch:
         notes.extend(f"Left out the {name}: {why}." for name, why in self.final.allocator.catalogue.left_out.items())
         if self.dispatcher.resumed:
             notes.append(f"Resumed from the run folder, which held {self.dispatcher.resumed:,} finished fits.")
-        fitted = [spec for each in (*specs.values(), baseline.SPECS) for spec in each if spec.kind != "tuner"]
-        executor.start(Evaluator(problem.data, problem.plan, fitted, problem.seed, problem.threshold == "native"))
 
     def run(self, watchers: Sequence[Callable[[Progress], None]]) -> Finished:
         final, outer, notes = self.final, self.outer, self.notes

@@ -68,6 +68,44 @@ def test_groups_time_and_weights_come_from_columns(command):
     assert columns == {"age": "number", "channel": "category", "new": "number", "day": "clock"}
 
 
+def test_a_time_gap_takes_a_unit(command):
+    def estimate(*options):
+        return json.loads(command(*FIT, "--time", "day", *options, "--json").out)["estimate"]
+
+    week = estimate("--time-gap", "7d", "--out", "a")
+    assert week == estimate("--time-gap", 7 * 86_400, "--out", "b") != estimate("--out", "c")
+    assert json.loads(command("fit", "--config", "a/settings.toml", "--json").out)["estimate"] == week
+    assert "such as '7d'" in command(*FIT, "--time", "day", "--time-gap", "7m").err
+    assert "holds plain numbers" in command(*FIT, "--time", "amount", "--time-gap", "7d").err
+
+
+def test_evaluate_by_a_column_scores_each_of_its_values_apart(command):
+    command(*FIT)
+    later = pd.read_csv("later.csv", keep_default_na=False)
+    right = load("run/model.zip").predict(later) == later["label"]
+    tables = json.loads(command("evaluate", "run", "later.csv", "--by", "channel", "--json").out)
+    found = {value: table["accuracy"]["mean"] for value, table in tables.items()}
+    assert found == pytest.approx(right.groupby(later["channel"]).mean().to_dict())
+    assert (
+        f"On {later['new'].sum()} rows where new is 'True'"
+        in command("evaluate", "run", "later.csv", "--by", "new").out
+    )
+    assert "--by" in command("evaluate", "run", "later.csv", "--group", "new").err
+
+
+def test_a_files_own_weights_and_notes_reach_the_fit(command):
+    rows = "".join(
+        f"{row % 7},{row % 5},{'yes' if row % 4 == 0 else 'no'}" + ",{3}" * (row % 4 == 0) + "\n" for row in range(80)
+    )
+    Path("a.arff").write_text(
+        f"@relation r\n@attribute a real\n@attribute b real\n@attribute y {{no,yes}}\n@data\n{rows}"
+    )
+    summary = json.loads(command("fit", "a.arff", "--target", "y", "--no-tracking", *QUICK, "--json").out)
+    assert summary["threshold"] == pytest.approx(0.5)
+    Path("train.csv").write_text("Payments of 2024\n" + Path("train.csv").read_text())
+    assert "Payments of 2024" in command(*FIT).out
+
+
 def test_a_later_file_in_another_spelling_predicts_the_same_and_a_bad_cell_is_named(command):
     command(*FIT)
     X = payments(200, 1)[0].rename(columns=str.upper)

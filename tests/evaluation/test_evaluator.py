@@ -7,6 +7,8 @@ from imblearn.over_sampling import SMOTE
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
+from automl_imb import ClassifierSpec, SamplerSpec
+from automl_imb.contract import uncached
 from automl_imb.encoding.views import View
 from automl_imb.evaluation.cache import BoundedCache
 from automl_imb.evaluation.candidate import Candidate, Recipe, Task
@@ -20,9 +22,9 @@ from tests.support import blobs, payments
 SPECS = [each.spec for each in discover().components]
 
 
-def evaluator(X, y, weights=None, **options):
+def evaluator(X, y, weights=None, more=(), **options):
     data = prepare(X, y, [], weights=weights)
-    return Evaluator(data, make_plan(data, "auto", "auto", 0, 0, []), SPECS, 0, False, **options)
+    return Evaluator(data, make_plan(data, "auto", "auto", 0, 0, []), [*SPECS, *more], 0, False, **options)
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +36,7 @@ def _keep_the_global_generator():
 
 def test_cached_equals_uncached():
     X, y = payments(200)
-    cached, uncached = (evaluator(X.drop(columns="memo"), y, cache_bytes=size) for size in (1 << 30, 0))
+    cached, plain = (evaluator(X.drop(columns="memo"), y, cache_bytes=size) for size in (1 << 30, 0))
     points = {
         "rbf_svm": [{"C": 1}, {"C": 9}, {"gamma": 0.5, "view": "ranked"}],
         "aswboost": [{}, {"theta": 0.1}, {"n_estimators": 70}, {"n_estimators": 9}],
@@ -43,8 +45,8 @@ def test_cached_equals_uncached():
     for classifier, (sampler, more), split, rows in product(points, samplers, (0, 1), (None, 100)):
         for params in points[classifier]:
             task = Task(Candidate(Recipe("none", sampler, classifier), params | more, rows), split)
-            np.testing.assert_array_equal(cached(task).scores, uncached(task).scores)
-    assert cached.cache.bytes > uncached.cache.bytes == 0
+            np.testing.assert_array_equal(cached(task).scores, plain(task).scores)
+    assert cached.cache.bytes > plain.cache.bytes == 0
 
 
 def test_held_rows_have_no_say_in_any_step():
@@ -97,3 +99,26 @@ def test_the_cache_forgets_what_was_used_longest_ago():
     cache("b", lambda: made.append("b"))
     assert made == list("abcb")
     assert cache.bytes <= 20_000
+
+
+class Remembering(LogisticRegression):
+    """Takes its ``C`` from the cache, where the first fit on these rows has put its own."""
+
+    def fit(self, X, y, cache=uncached):
+        self.C = cache("setting", lambda: self.C)
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize(("shared", "expected"), [(None, [1, 2]), ("ours", [1, 1])])
+def test_plugins_share_a_cache_only_if_they_ask_to(shared, expected):
+    specs = [ClassifierSpec(name, Remembering, shared_cache=shared) for name in "ab"]
+    run = evaluator(*blobs(), more=specs)
+    tasks = [Task(Candidate(Recipe("none", "none", name), {"C": C}), 0, keep=True) for name, C in (("a", 1), ("b", 2))]
+    assert [cloudpickle.loads(run(task).model).classifier.C for task in tasks] == expected
+
+
+def test_a_sampler_gets_parameters_of_any_name():
+    spec = SamplerSpec("mine", lambda balance, view: SMOTE(sampling_strategy=balance * view))
+    candidate = Candidate(Recipe("none", "mine", "logistic"), {"sampler__balance": 0.25, "sampler__view": 2})
+    common, rare = evaluator(*blobs(), more=[spec])(Task(candidate, 0)).after
+    assert rare == common // 2

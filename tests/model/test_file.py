@@ -30,6 +30,26 @@ def automl_imb_classifiers():
 """
 
 
+UNTRUSTED = """
+from sklearn.linear_model import LogisticRegression
+from automl_imb import ClassifierSpec, hookimpl
+
+class Part:
+    pass
+
+class Whole(LogisticRegression):
+    def fit(self, X, y):
+        with open("fits", "a") as count:
+            count.write("1")
+        self.part_ = Part()
+        return super().fit(X, y)
+
+@hookimpl
+def automl_imb_classifiers():
+    return [ClassifierSpec("untrusted", Whole)]
+"""
+
+
 class Local(LogisticRegression):
     pass
 
@@ -121,9 +141,23 @@ def test_a_spec_from_a_script_is_passed_to_load():
 def test_a_model_that_could_not_be_opened_is_not_saved_and_the_old_file_stays():
     Path("model.zip").write_text("earlier")
     spec = ClassifierSpec("anonymous", lambda: make_pipeline(FunctionTransformer(lambda X: X), LogisticRegression()))
+    with pytest.warns(UserWarning, match="'anonymous' cannot be saved"):
+        model = quick(classifiers=[spec]).fit(*blobs())
     with pytest.raises(ModelFileError, match="Use a named function"):
-        quick(classifiers=[spec]).fit(*blobs()).save("model.zip")
+        model.save("model.zip")
     assert [(each.name, each.read_text()) for each in Path().iterdir()] == [("model.zip", "earlier")]
+
+
+def test_an_installed_plugin_that_cannot_be_saved_fails_at_its_first_fit_and_the_rest_is_saved(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    install_plugin(tmp_path, "untrusted", UNTRUSTED)
+    model = quick(classifiers=["untrusted", "logistic"], max_trials=4).fit(*blobs())
+    failed = model.leaderboard_.query("classifier == 'untrusted'")
+    assert set(failed["status"]) == {"failed"}
+    assert "'untrusted.Part'. Add them to `trusted`" in failed["cause"].iloc[0]
+    assert len(Path("fits").read_text()) < 15  # Not even one trial's; a few were already on their way.
+    assert "`trusted`" in " ".join(model.notes_)
+    model.save("model.zip")
 
 
 def test_a_newer_format_and_other_library_versions_are_named(fitted):

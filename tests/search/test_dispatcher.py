@@ -10,7 +10,8 @@ from automl_imb.search.journal import Journal
 
 def test_a_candidate_that_proves_too_slow_to_end_in_time_is_dropped_and_the_others_stay():
     budget = Budget(10, 0, workers=1, fits=5, modelled=lambda _: 0.1)
-    dispatcher = Dispatcher(SimpleNamespace(), budget, Journal(None, []), (), has_rivals=True)
+    no_faults = SimpleNamespace(fault=lambda _: None)
+    dispatcher = Dispatcher(SimpleNamespace(), budget, Journal(None, []), (), has_rivals=True, check=no_faults)
     quick, slow = (Candidate(Recipe("none", "none", name), {}) for name in ("quick", "slow"))
     for candidate in (quick, slow):
         dispatcher.request(candidate, range(5))

@@ -11,8 +11,12 @@ import pandas as pd
 import psutil
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from automl_imb import ClassifierSpec, InputError, load
+from automl_imb.fitting import facts
 from automl_imb.search import journal
 from tests.support import ROOT, blobs, quick, start
 
@@ -127,6 +131,40 @@ def test_a_plugin_that_was_edited_is_fitted_again():
     before, after = run(0.0), run(1.0)
     assert before["mine"] != after["mine"]
     assert before["logistic"] == after["logistic"]
+
+
+def test_a_plugin_that_changed_without_an_edit_is_fitted_again():
+    def build():
+        return make_pipeline(FunctionTransformer(np.take, kw_args={"indices": [column], "axis": 1}), GaussianNB())
+
+    def run(folder):
+        return quick(classifiers=[ClassifierSpec("mine", build, trusted=[np.take])], run_dir=folder).fit(*blobs())
+
+    column = 0
+    run("run")
+    assert run("run").notes_[0].startswith("Resumed")
+    column = 1
+    resumed = run("run")
+    assert "The run folder's fits of mine no longer repeat, so they were run again." in resumed.notes_
+    same(resumed, run(None))
+
+
+def test_fits_that_were_made_under_other_versions_are_not_used(monkeypatch):
+    first = quick(run_dir="run").fit(*blobs())
+    newer = facts.versions() | {"scipy": "99"}
+    monkeypatch.setattr(facts, "versions", lambda: newer)
+    second = quick(run_dir="run").fit(*blobs())
+    assert second.notes_ == ["The run folder was made with another 'scipy', so it was run again."]
+    assert fits(second) == fits(first)
+
+
+def test_a_database_of_the_users_is_not_taken_for_a_run_folders():
+    with closing(sqlite3.connect("trials.db")) as database:
+        database.execute("CREATE TABLE trials (patient TEXT)")
+    before = Path("trials.db").read_bytes()
+    with pytest.raises(InputError, match="not written by automl-imb"):
+        quick(run_dir=".").fit(*blobs())
+    assert Path("trials.db").read_bytes() == before
 
 
 def test_the_stored_run_folder_still_resumes():
