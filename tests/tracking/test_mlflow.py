@@ -148,6 +148,7 @@ def test_two_commands_share_a_new_store_with_telemetry_off_and_the_ui_serves_it_
         }
 
         monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+        monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "120")  # A new server is slow on a busy machine.
         model = quick(tracking=address).fit(*blobs())
         logged = MlflowClient(address).list_artifacts(model.summary()["mlflow"]["run_id"])
         assert "report.html" in [each.path for each in logged]

@@ -35,6 +35,7 @@ def test_each_kind_of_request_may_fail_once_and_nothing_is_lost_or_doubled(empty
     store = SqlAlchemyStore(uri, str(tmp_path / "artifacts"))
     monkeypatch.setattr(handlers, "_get_tracking_store", lambda *_, **__: store)
     monkeypatch.setenv("AUTOML_IMB_UPLOAD_MODEL", "1")
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")  # A new server is slow on a busy machine.
     refused = set()
 
     def busy_once(request, respond):
@@ -43,7 +44,9 @@ def test_each_kind_of_request_may_fail_once_and_nothing_is_lost_or_doubled(empty
         refused.add(kind)
         if status.startswith("503"):  # It may come after the work is done.
             app(request, lambda *_: None)
-        respond(status, [("Retry-After", "3600")])
+        else:  # Left unread, the body makes this server wait for the client to hang up.
+            request["wsgi.input"].read(int(request.get("CONTENT_LENGTH") or 0))
+        respond(status, [("Retry-After", "3600"), ("Content-Length", "4")])
         return [b"busy"]
 
     with on_loopback(busy_once) as address:

@@ -69,7 +69,7 @@ VARIANTS = {
     "only the code 007": lambda rows: rows.assign(code="007"),
     "whole numbers": lambda rows: rows.assign(weight=rows["weight"].astype(int), floor=rows["floor"].astype(int)),
     "gaps": lambda rows: rows.assign(weight=None, code=np.nan, insured=rows["insured"].astype("boolean").shift()),
-    "a word for a gap": lambda rows: rows.assign(weight=["?", *rows["weight"].astype(int)[1:]]),
+    "a word for a gap": lambda rows: rows.assign(weight=["?", *rows["weight"].round(3)[1:]]),
     "categoricals": lambda rows: rows.astype({"code": "category", "region": "category"}),
     "date strings": lambda rows: rows.assign(sent=rows["sent"].dt.strftime("%Y-%m-%dT%H:%M:%S")),
     "extra and reordered columns": lambda rows: rows.assign(note="x").iloc[:, ::-1],
@@ -93,7 +93,7 @@ def test_a_typed_number_in_a_tensor_request_is_not_read_as_text(model, endpoint,
 def test_the_signature_is_typed_and_a_missing_column_is_refused(folder, endpoint):
     for schema in (Model.load(folder).get_input_schema(), endpoint.pyfunc.metadata.get_input_schema()):
         types = {each.name: each.type.name for each in schema.inputs}
-        assert [types[name] for name in ("code", "weight", "sent")] == ["string", "double", "string"]
+        assert [types[name] for name in ("weight", "code", "price", "sent")] == ["double", *["string"] * 3]
     with pytest.raises(MlflowException, match=r"missing inputs \['code'\]"):
         endpoint.predict(parcels(3, 1)[0].drop(columns="code"), "csv")
 
