@@ -50,7 +50,10 @@ class Cells:
         """The column as floats, if all of it is typed as numbers or durations."""
         content = self.content
         if isinstance(content, list):
-            return np.array(content, float) if all(type(value) is float for value in content) else None
+            typed = all(
+                type(value) is float or (type(value) in (int, bool) and abs(value) < 2**64) for value in content
+            )
+            return np.array(content, float) if typed else None
         if content.dtype.kind == "c":
             raise InputError(f"Complex data not supported: column {self.name!r}. Split it into two real columns.")
         if content.dtype.kind == "m":
@@ -85,7 +88,7 @@ class Cells:
 
     def spread(self, by_value: Any, null: Any = np.nan) -> np.ndarray:
         """From an entry for each distinct value to one for each row."""
-        return np.append(by_value, null)[self._factorized[0]]
+        return np.concatenate((by_value, [null]))[self._factorized[0]]
 
     def place(self, row: int) -> str:
         """Where a cell is and what it holds, for a message."""

@@ -1,13 +1,13 @@
 """Finds each column's type, and how it is written, in the training cells."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from automl_imb.errors import InputError, listing, unknown
@@ -17,7 +17,7 @@ from automl_imb.schema.column import NESTED, TYPES, Column
 from automl_imb.schema.dates import parse_date
 from automl_imb.schema.frames import find_column
 from automl_imb.schema.numbers import SECONDS, Numbers, is_currency, parse_number
-from automl_imb.schema.parser import Parser, is_gap, unit_fits
+from automl_imb.schema.parser import Parser, is_gap
 from automl_imb.schema.spelling import Spelling, agreed, first_known
 from automl_imb.schema.text import length_in_words, words
 from automl_imb.schema.values import PANDAS_GAPS, is_nested, key, written
@@ -36,6 +36,7 @@ SLIP_ROWS = 0.005
 # These could be multipliers or parts of codes, so they are units only if nearly every number has them.
 DOUBTFUL_UNIT = re.compile(r".|bn|mn|mm|mio")
 ZERO_PADDED = r"^\s*0\d+\s*$"
+FRACTION = r"\d[.,:]\d"
 SENTENCE_WORDS = 3.5
 PHRASE_WORDS = 1.8
 # Below this, a column's values give no reason to expect a mark that sets off thousands.
@@ -110,7 +111,7 @@ def describe_reading(parser: Parser, column: Column) -> str | None:
             f"Read {listing(column.words, 10)} as missing among the {column.type}s, in {cells.counts[strays].sum():,} "
             f"of {len(cells):,} rows: {cells.first(strays)}."
         )
-    if not column.plain and len(units := _units(parser.numbers(column.name))) > 1:
+    if not column.plain and len(units := parser.numbers(column.name).units) > 1:
         return f"Read the amounts in {column.name!r} as they stand, although they are in {listing(units)}."
     return None
 
@@ -151,9 +152,9 @@ def _number_column(numbers: Numbers, insist: bool = False) -> Column | None:
         unit = SECONDS if cells.dtype.kind == "m" else ""
         return Column(cells.name, "number", unit=unit, plain=not unit)
     unit = _usual_unit(numbers)
-    fits = ~numbers.readings.unread & np.array([unit_fits(number.unit, unit) for number in numbers.parsed], bool)
+    fits = ~numbers.readings.unread & ~numbers.in_other_units(unit)
     strays = _strays(cells, fits, "number")
-    worded = any(number.bounded for number in numbers.parsed) or not (unit in ("", SECONDS) or is_currency(unit))
+    worded = numbers.parsed["bounded"].any() or not (unit in ("", SECONDS) or is_currency(unit))
     if insist and not fits.any():
         return None
     if not insist and (not _are_few(cells, strays, fits) or (worded and fits.sum() < FEWEST_AMONG_STRAYS)):
@@ -183,17 +184,8 @@ def _category_column(cells: Cells, y: np.ndarray | None) -> Column:
     return Column(cells.name, "category", tuple(rows), min(unusual / len(cells), 1), gap_word=gap_word)
 
 
-def _units(numbers: Numbers) -> Counter[str]:
-    """The rows that have each unit."""
-    rows = Counter[str]()
-    for number, count in zip(numbers.parsed, numbers.cells.counts.tolist(), strict=True):
-        if number.unit:
-            rows[number.unit] += count
-    return rows
-
-
 def _usual_unit(numbers: Numbers) -> str:
-    units = _units(numbers)
+    units = numbers.units
     if not units:
         typed_times = any(hasattr(value, "microsecond") or hasattr(value, "days") for value in _sample(numbers.cells))
         return SECONDS if typed_times else ""
@@ -226,17 +218,16 @@ def _are_few(cells: Cells, strays: np.ndarray, fits: np.ndarray) -> bool:
 
 def _is_padded_code(cells: Cells) -> bool:
     """Whether whole numbers keep leading zeros and recur, as postcodes and branch numbers do."""
-    if cells.is_text:
-        padded = (
-            pc.any(pc.starts_with(cells.text, "0")).as_py()
-            and not pc.any(pc.match_substring(cells.text[:SAMPLE], ".")).as_py()
-        )
-        padded = padded and pc.any(pc.match_substring_regex(cells.text, ZERO_PADDED)).as_py()
-    else:
-        padded = cells.typed_numbers is None and any(re.match(ZERO_PADDED, written(value)) for value in cells.distinct)
-    if not padded or len(cells.distinct) > max(cells.counts.sum() / 2, FEWEST_AMONG_STRAYS):
+    if cells.typed_numbers is not None:
         return False
-    return not any(re.search(r"\d[.,:]\d", written(value)) for value in cells.distinct)
+    text = cells.text if cells.is_text else pa.array(map(written, cells.distinct), pa.string())
+
+    def holds(pattern: str, part: Any = text) -> bool:
+        return bool(pc.any(pc.match_substring_regex(part, pattern)).as_py())
+
+    if holds(FRACTION, text[:SAMPLE]) or not holds(ZERO_PADDED) or holds(FRACTION):
+        return False
+    return bool(len(cells.distinct) <= max(cells.counts.sum() / 2, FEWEST_AMONG_STRAYS))
 
 
 def _is_text(cells: Cells) -> bool:

@@ -13,6 +13,7 @@ from automl_imb.schema.text import count_words
 FEWEST_ROWS = 30
 SAMPLE_ROWS = 40_000
 TEXT_ROWS = 2000
+GLIMPSE_ROWS = 100
 # A number with more values than this is a measurement, of which only the commonest value can be a code.
 FEW_VALUES = 12
 # A restated label may be wrong about this share of a class, if the class is large enough to show that.
@@ -48,6 +49,8 @@ class LeakSearch:
         self.sizes = np.bincount(y[rows])
         self.sampled = np.bincount(self.y)
         self.weights = self.sizes / self.sampled
+        by_class = (np.flatnonzero(self.y == code) for code in range(len(self.sizes)))
+        self._glimpses = [each[:: len(each) // GLIMPSE_ROWS + 1] for each in by_class]
 
     def examine(self, column: Column, values: np.ndarray) -> Finding | None:
         if len(self.y) < FEWEST_ROWS:
@@ -61,6 +64,8 @@ class LeakSearch:
                 return Finding("whether it is empty gives the label away", True)
         if column.kind == "text":
             strong = self._text_separates(values)
+        elif column.kind != "category" and self._varies_in_every_class(values):
+            strong = column.kind != "clock" and separates(values, self.y == self.positive)
         else:
             errors = self._errors(_as_codes(column, values))
             if self._is_restated(errors):
@@ -73,6 +78,10 @@ class LeakSearch:
     @property
     def _smaller_sides(self) -> np.ndarray:
         return np.minimum(self.sizes, self.sizes.sum() - self.sizes)
+
+    def _varies_in_every_class(self, values: np.ndarray) -> bool:
+        """A quick sign that no one value stands for a class, which spares counting the values."""
+        return all(len(pd.unique(values[rows])) > len(rows) / 2 > FEW_VALUES for rows in self._glimpses)
 
     def _errors(self, codes: np.ndarray) -> np.ndarray:
         """The rows wrongly put into or left out of each class, if a row is judged by the others with its code."""

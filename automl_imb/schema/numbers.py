@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
@@ -29,8 +30,10 @@ DIGITS = {
     ".": re.compile(r"(\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+"),
     ",": re.compile(r"(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+"),
 }
-# The commonest forms, which need none of the patterns above. A mark before exactly three digits is not among them.
-SIMPLE = re.compile(r"-?[0-9]+(?:([.,])(?:[0-9]{1,2}|[0-9]{4,}))?")
+THOUSANDS = {".": ",", ",": "."}
+# A large column's values of this form are converted by Arrow, which saves most of the time.
+COMMON_FORM = r"^(?P<sign>-?)(?P<unit>[$€£]?)(?P<digits>[0-9.,]*[0-9])$"
+MANY_VALUES = 500
 # Whole numbers, and those whose point could set off thousands.
 UNTELLING = r"^[+-]?(\d+|[1-9]\d{0,2}\.\d{3})$"
 NAMED = {"true": 1.0, "false": 0.0} | {
@@ -49,6 +52,7 @@ class Number(NamedTuple):
     bounded: bool = False
 
 
+RECORD = np.dtype([("point", float), ("comma", float), ("unit", object), ("bounded", bool)])
 NOT_A_NUMBER = Number(math.nan, math.nan)
 
 
@@ -69,45 +73,64 @@ class Numbers:
         return None
 
     @cached_property
-    def parsed(self) -> list[Number]:
-        return [parse_number(value) for value in self.cells.distinct]
+    def parsed(self) -> np.ndarray:
+        """A record with the fields of `Number` for each distinct value."""
+        values = self.cells.distinct
+        if not self.cells.is_text or len(values) < MANY_VALUES:
+            return np.array([parse_number(value) for value in values], RECORD)
+        parsed = _parse_common(values)
+        for position in np.flatnonzero(np.isnan(parsed["point"]) & np.isnan(parsed["comma"])):
+            parsed[position] = parse_number(values[position])
+        return parsed
 
     @cached_property
     def readings(self) -> Readings:
-        point = np.array([number.point for number in self.parsed], float)
-        comma = np.array([number.comma for number in self.parsed], float)
-        return Readings({".": point, ",": comma}, self.cells.counts)
+        return Readings({".": self.parsed["point"], ",": self.parsed["comma"]}, self.cells.counts)
+
+    @cached_property
+    def units(self) -> Counter[str]:
+        """The rows that have each unit."""
+        rows = Counter[str]()
+        worded = np.flatnonzero(self.parsed["unit"] != "")
+        for unit, count in zip(self.parsed["unit"][worded], self.cells.counts[worded].tolist(), strict=True):
+            rows[unit] += count
+        return rows
+
+    def in_other_units(self, expected: str) -> np.ndarray:
+        """Marks the distinct values whose unit is not the column's. Any currency fits a column that names none."""
+        others = np.zeros(len(self.parsed), bool)
+        for unit in set(self.parsed["unit"]) - {"", expected}:
+            if expected or not is_currency(unit):
+                others |= self.parsed["unit"] == unit
+        return others
 
     @cached_property
     def shown(self) -> list[str]:
         """As `Readings.shown`. A plain column needs no parsing for that."""
         if self.plain is None:
             return self.readings.shown
-        if not self.cells.is_text:
+        if not self._has_point:
             return []
-        text = self.cells.text
-        tells = any(
-            not pc.all(pc.match_substring_regex(part, UNTELLING), min_count=0).as_py() for part in (text[:50], text)
-        )
-        return ["."] if tells else []
+        parts = (self.cells.text[:50], self.cells.text)
+        untelling = all(pc.all(pc.match_substring_regex(part, UNTELLING), min_count=0).as_py() for part in parts)
+        return [] if untelling else ["."]
 
     def plain_under(self, decimal: str | None) -> np.ndarray | None:
         """`plain`, if the column's own cells bear that reading out, in a table that has this decimal mark."""
-        if self.plain is None or not self.cells.is_text:
+        if self.plain is None or (decimal != "," and self.shown) or not self._has_point:
             return self.plain
-        if decimal != "," and self.shown:
-            return self.plain
-        return None if pc.any(pc.match_substring(self.cells.text, ".")).as_py() else self.plain
+        return None
+
+    @cached_property
+    def _has_point(self) -> bool:
+        parts = (self.cells.text[:50], self.cells.text) if self.cells.is_text else ()
+        return any(pc.any(pc.match_substring(part, ".")).as_py() for part in parts)
 
 
 def parse_number(value: Any) -> Number:
     """A typed number is taken as it is; only text is parsed."""
     if not isinstance(value, str | bytes):
         return _typed(value)
-    text = value if isinstance(value, str) else ""
-    if simple := SIMPLE.fullmatch(text):
-        number = float(text.replace(",", "."))
-        return Number(math.nan if simple[1] == "," else number, math.nan if simple[1] == "." else number)
     text = key(value).replace("\u2212", "-")
     if text in NAMED:
         return Number(NAMED[text], NAMED[text])
@@ -118,6 +141,19 @@ def parse_number(value: Any) -> Number:
 
 def is_currency(unit: str) -> bool:
     return CURRENCY.fullmatch(unit) is not None
+
+
+def _parse_common(texts: list[str]) -> np.ndarray:
+    """What `parse_number` gives for the texts of `COMMON_FORM`, and no reading for the others."""
+    sign, unit, digits = pc.extract_regex(pa.array(texts), COMMON_FORM).flatten()
+    signs = np.where(pc.equal(sign, "-").fill_null(False), -1, 1)
+    parsed = np.zeros(len(texts), RECORD)
+    parsed["unit"] = unit.fill_null("").to_numpy(zero_copy_only=False)
+    for field, decimal in (("point", "."), ("comma", ",")):
+        fitting = pc.if_else(pc.match_substring_regex(digits, f"^({DIGITS[decimal].pattern})$"), digits, None)
+        ungrouped = pc.replace_substring(pc.replace_substring(fitting, THOUSANDS[decimal], ""), ",", ".")
+        parsed[field] = signs * ungrouped.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return parsed
 
 
 def _typed(value: Any) -> Number:
@@ -146,7 +182,7 @@ def _amount(text: str) -> Number:
 def _value(found: re.Match[str], decimal: str) -> float:
     if not DIGITS[decimal].fullmatch(found["digits"]):
         return math.nan
-    digits = found["digits"].replace("," if decimal == "." else ".", "").replace(",", ".")
+    digits = found["digits"].replace(THOUSANDS[decimal], "").replace(",", ".")
     value = float(digits + (found["exponent"] or ""))
     if found["bracket"] or "-" in (found["sign"], found["after"]):
         value = -value

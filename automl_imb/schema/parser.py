@@ -14,7 +14,7 @@ from automl_imb.schema.categories import AMBIGUOUS, MISSING, UNKNOWN
 from automl_imb.schema.cells import Cells
 from automl_imb.schema.column import Column
 from automl_imb.schema.dates import Dates, Stamps, is_zero_date
-from automl_imb.schema.numbers import Numbers, is_currency
+from automl_imb.schema.numbers import Numbers
 from automl_imb.schema.spelling import UNSTATED, Readings, Spelling, agreed, first_known
 from automl_imb.schema.values import BLANKS, NO_VALUE, PANDAS_GAPS, TRUTHS, key, written
 from automl_imb.schema.zones import local_clock
@@ -67,7 +67,8 @@ class Parser:
         """
         if column.kind == "number":
             values = self._read_numbers(column, others)
-            return np.where(np.isinf(values), np.nan, values)
+            infinite = np.isinf(values)
+            return np.where(infinite, np.nan, values) if np.count_nonzero(infinite) else values
         if column.kind == "category":
             return self._read_codes(column)
         if column.kind == "text":
@@ -98,8 +99,7 @@ class Parser:
         if decimal is None and numbers.readings.open.any():
             decimal = self._settle(column, numbers.readings, _learnt_mark(column, numbers), others)
         values = numbers.readings.under(decimal)
-        if misfits := {unit for unit in {number.unit for number in numbers.parsed} if not unit_fits(unit, column.unit)}:
-            values[[number.unit in misfits for number in numbers.parsed]] = np.nan
+        values[numbers.in_other_units(column.unit)] = np.nan
         if column.yes_or_no:
             for position in np.flatnonzero(np.isnan(values)):
                 values[position] = TRUTHS.get(key(cells.distinct[position]), np.nan)
@@ -157,11 +157,6 @@ class Parser:
 def is_gap(value: Any, among: str) -> bool:
     """Whether a value stands for none among numbers or dates."""
     return key(value) in NO_VALUE or (among == "date" and is_zero_date(value))
-
-
-def unit_fits(unit: str, expected: str) -> bool:
-    """A bare number fits any column, and any currency fits a column that names no unit."""
-    return unit in ("", expected) or (not expected and is_currency(unit))
 
 
 def _learnt(column: Column, among: str) -> Any:

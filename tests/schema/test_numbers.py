@@ -141,9 +141,9 @@ def test_yes_and_no_are_one_and_zero_only_where_the_column_held_nothing_else():
 @pytest.mark.parametrize("seed", range(10))
 def test_any_amounts_come_back_from_any_spelling(seed):
     rng = np.random.default_rng(seed)
-    values = (rng.normal(size=50) * 10.0 ** rng.integers(0, 7, 50)).round(rng.integers(1, 5))
+    values = (rng.normal(size=700) * 10.0 ** rng.integers(0, 7, 700)).round(rng.integers(1, 5))
     thousands, decimal = [("", "."), (",", "."), (".", ","), (" ", ","), ("'", "."), ("", ",")][seed % 6]
-    form = rng.choice(["{}", "${}", "{} €", "{} km/h", " {} "])
+    form = rng.choice(["{}", "{}", "${}", "{} €", "{} km/h", " {} "])
     cells = [form.format(f"{each:,}".translate({44: thousands, 46: decimal})) for each in values]
     column, read = learnt(cells)
     np.testing.assert_array_equal(read, values)
