@@ -38,7 +38,7 @@ def serve(store: str | None, port: int) -> NoReturn:
 
 def _check(uri: str) -> None:
     """Refuse a store that the server could not open, or could open only by altering it."""
-    no_runs = InputError(f"There is no MLflow store at {without_credentials(uri, uri)}. {REMEDY}")
+    no_runs = InputError(f"There are no runs: {without_credentials(uri, uri)} is no MLflow store. {REMEDY}")
     folder = local_path(uri)
     allows_folders = os.environ.get("MLFLOW_ALLOW_FILE_STORE", "").lower() in ("true", "1")
     if scheme_of(uri) not in DATABASES and not (allows_folders and folder and folder.is_dir()):
