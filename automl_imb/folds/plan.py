@@ -78,13 +78,8 @@ class Plan:
     weights: np.ndarray
 
     @cached_property
-    def unsampled_ratio(self) -> float:
-        """How many rows are outside the sample for each that is in it."""
-        return len(self.weights) / np.count_nonzero(self.weights) - 1
-
-    @property
     def is_sampled(self) -> bool:
-        return self.unsampled_ratio > 0
+        return not self.weights.all()
 
 
 def make_plan(data: Dataset, outer_cv: Any, inner_cv: Any, seed: int, gap: float, notes: list[str]) -> Plan:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import zip_longest
 from statistics import median
+from typing import NamedTuple
 
 from automl_imb.evaluation.candidate import Candidate
 from automl_imb.evaluation.importance import PERMUTED_ROWS
@@ -28,6 +29,15 @@ UNTIMED_SCORING_SECONDS = 30.0
 ENCODING_SECONDS = 2e-8
 # The driver's time for one class of one held-out row: to blend its scores, and to keep or drop it.
 COMPACTING_SECONDS = 1e-7
+
+
+class Part(NamedTuple):
+    """A fold's rows outside the sample, for one model to score. Searches that share the model share the work."""
+
+    candidate: str
+    split: int
+    first_row: int
+    rows: int
 
 
 class Pacing:
@@ -82,17 +92,16 @@ class Pacing:
         if budget.seconds is not None:
             deadline = (1 - SLACK_SHARE) * budget.seconds - self._driver_seconds(final)
             left = (deadline - budget.elapsed) * budget.workers
-        counted: set[tuple[str, int]] = set()
+        counted: set[Part] = set()
         for rank, members in enumerate(zip_longest(*(search.archive.members() for search in searches))):
             for search, member in zip(searches, members, strict=True):
                 if member is None:
                     continue
-                trial = member[1]
-                keys = {(trial.candidate.key, split) for split in self._scoring_splits([search.scope], trial)} - counted
-                seconds = self._scoring_seconds(search, trial, [split for _, split in keys])
+                parts = self._parts_to_score([search.scope], member[1]) - counted
+                seconds = sum(part.rows for part in parts) * self._seconds_a_row(search, member[1])
                 if seconds <= left or (rank == 0 and budget.seconds is None):
                     screens[search].append(member)
-                    counted |= keys
+                    counted |= parts
                     left -= seconds
         return screens
 
@@ -100,36 +109,33 @@ class Pacing:
         """Seconds for the members to score the rows outside a large table's sample."""
         if not self.problem.plan.is_sampled:
             return 0.0
-        dispatcher, needed, refitting = self.dispatcher, [], 0.0
+        dispatcher, workers = self.dispatcher, self.budget.workers
+        rows, seconds, refitting = [], [], 0.0
         for trial in likely:
-            splits = self._scoring_splits(self.problem.plan.scopes, trial)
-            needed.append(self._scoring_seconds(final, trial, splits) / self.budget.workers)
-            keys = [(trial.candidate.key, split) for split in splits]
+            parts = self._parts_to_score(self.problem.plan.scopes, trial)
+            rows.append(sum(part.rows for part in parts))
+            seconds.append(rows[-1] * self._seconds_a_row(final, trial) / workers)
+            keys = {(part.candidate, part.split) for part in parts}
             lost = sum(key in dispatcher.results and key not in dispatcher.models for key in keys)
-            refitting += lost * self.budget.expected(trial.candidate) / self.budget.workers
-        # The baseline scores them too, and the leader's time is not known exactly.
-        leader = min(2 * needed[0], LEADER_SCORING_SHARE * whole_budget)
-        return refitting + max(leader, min(sum(needed), SCORING_SHARE * whole_budget))
+            refitting += lost * self.budget.expected(trial.candidate) / workers
+        baseline = rows[0] * _encoding_seconds(final) / workers
+        leader = min(seconds[0] + baseline, LEADER_SCORING_SHARE * whole_budget)
+        return refitting + max(leader, min(sum(seconds) + baseline, SCORING_SHARE * whole_budget))
 
-    def _scoring_splits(self, scopes: Iterable[Scope], trial: Trial) -> set[int]:
-        splits = set()
+    def _parts_to_score(self, scopes: Iterable[Scope], trial: Trial) -> set[Part]:
+        held = []
         for scope in scopes:
-            splits |= {fold.split for fold in scope.repeats[0]}
-            splits |= set(self.problem.shipped_splits(scope, trial.candidate))
-        return splits
-
-    def _scoring_seconds(self, search: Search, trial: Trial, splits: Iterable[int]) -> float:
-        """One worker's time to score the splits' held-out rows that are outside the sample."""
-        plan = self.problem.plan
-        rows = plan.unsampled_ratio * sum(len(plan.splits[split].held) for split in splits)
-        return rows * self._seconds_a_row(search, trial)
+            held += [(fold.split, fold.all_valid, fold.valid) for fold in scope.repeats[0]]
+            held += [(at, scope.all_test, scope.test) for at in self.problem.shipped_splits(scope, trial.candidate)]
+        key = trial.candidate.key
+        return {Part(key, split, int(rows[0]), len(rows) - len(sample)) for split, rows, sample in held if len(rows)}
 
     def _seconds_a_row(self, search: Search, trial: Trial) -> float:
         catalogue = search.allocator.catalogue
         measured = [fit.seconds_a_row for fit in trial.fits if fit.seconds_a_row]
         if self.budget.seconds is None or not measured:  # With no time limit, the clock decides nothing.
             return catalogue.seconds_a_row(trial.candidate)
-        return median(measured) + ENCODING_SECONDS * catalogue.data.n_features
+        return median(measured) + _encoding_seconds(search)
 
     def _driver_seconds(self, final: Search) -> float:
         """The driver's own part of finishing: the ensembles, the rule, the intervals, and what the caller does."""
@@ -156,3 +162,8 @@ class Pacing:
         fit = budget.expected(trials[0].candidate) if budget.knows(trials[0].candidate.recipe.classifier) else None
         needed = max(3 + 1.3 * (fit or budget.elapsed) * (budget.fits / budget.workers + 1), 1.5 * budget.seconds)
         return f"It needs a time budget of {'about' if fit else 'over'} {needed:.0f} s."
+
+
+def _encoding_seconds(search: Search) -> float:
+    """A worker's time to fetch and encode one row. Even a narrow one costs as much as a few columns do."""
+    return ENCODING_SECONDS * (search.allocator.catalogue.data.n_features + 10)
