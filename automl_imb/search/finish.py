@@ -42,7 +42,7 @@ class Finisher:
         self._steps: dict[Hashable, object] = {}
         self._lost_recipes: set[Recipe] = set()
 
-    def assess(self) -> dict[Search, Assessed]:
+    def assess(self, interrupted: bool) -> dict[Search, Assessed]:
         """Every search that still has a model once the members that fail are out, and its ensemble weighed again."""
         while self.final.archive.complete:
             self._follow_final()
@@ -50,7 +50,7 @@ class Finisher:
             self._fit_members(searches)
             if self._drop_failed(searches):
                 continue
-            screens = self.pacing.screens(searches)
+            screens = self.pacing.screens(searches, leaders_only=interrupted)
             assessments = [Assessment(each, screens[each], self._scores) for each in searches]
             for request in (Assessment.request_all_rows, Assessment.request_kept_rows):
                 for assessment in assessments:

@@ -87,7 +87,7 @@ class NestedSearch:
         baselines = self.baselines if outer and all(search.archive.complete for search in self.baselines) else []
 
         finisher = Finisher(self.pacing, final, outer + baselines, notes)
-        if not (assessed := finisher.assess()):
+        if not (assessed := finisher.assess(loop.interrupted)):
             raise SearchError(self._why_no_model())
         shipped = finisher.ship(assessed[final])
         if not (tested := _tested(outer, assessed)) and outer:

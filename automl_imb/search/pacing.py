@@ -82,7 +82,7 @@ class Pacing:
         workers += self._scoring_reserve(final, likely, budget.seconds)
         return workers + self._driver_seconds(final) + SLACK_SHARE * budget.seconds
 
-    def screens(self, searches: list[Search]) -> dict[Search, Members]:
+    def screens(self, searches: list[Search], leaders_only: bool) -> dict[Search, Members]:
         """The members of each search that score all its held-out rows: the heaviest first, while there is time."""
         screens: dict[Search, Members] = {search: [] for search in searches}
         if not self.problem.plan.is_sampled:
@@ -95,7 +95,7 @@ class Pacing:
         counted: set[Part] = set()
         for rank, members in enumerate(zip_longest(*(search.archive.members() for search in searches))):
             for search, member in zip(searches, members, strict=True):
-                if member is None:
+                if member is None or (leaders_only and rank):
                     continue
                 parts = self._parts_to_score([search.scope], member[1]) - counted
                 seconds = sum(part.rows for part in parts) * self._seconds_a_row(search, member[1])
