@@ -20,7 +20,7 @@ def run(args: Namespace) -> None:
     X, y = read_labelled(args.data, target, encoding=args.encoding, sheet=args.sheet)
     with warnings.catch_warnings(record=True, action="always", category=DataWarning) as doubts:
         table = model.evaluate(X, y, groups=args.group, sample_weight=args.weight, by=args.by)
-    for note in (*X.attrs["notes"], *(str(doubt.message) for doubt in doubts)):
+    for note in (*X.attrs["automl_imb.notes"], *(str(doubt.message) for doubt in doubts)):
         print(printable(note), file=sys.stderr)
     if args.by is None:
         tables = {f"{(model.model_.classes.encode(y) >= 0).sum():,} rows": table}

@@ -4,6 +4,7 @@ import shlex
 from argparse import Namespace
 
 from automl_imb.cli import outputs
+from automl_imb.cli.protected import FILES
 from automl_imb.errors import InputError
 from automl_imb.estimator import AutoImbClassifier
 from automl_imb.model.file import to_json
@@ -48,7 +49,7 @@ def run(args: Namespace) -> None:
         return
     earlier, logged = summary.get("earlier"), summary["mlflow"]
     fields = [
-        ("Saved", f"{folder}: {', '.join(outputs.FILES)}"),
+        ("Saved", f"{folder}: {', '.join(FILES)}"),
         ("Earlier", earlier and f"The model that was there is now in {earlier}"),
         ("MLflow", logged and f"run {logged['run_id']}; browse it with: automl-imb ui"),
     ]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from automl_imb.cli.inputs import model_file, open_model
-from automl_imb.cli.outputs import check_output_file
+from automl_imb.cli.protected import check_output_file
 from automl_imb.estimator import AutoImbClassifier
 from automl_imb.reading.files import read_chunks
 from automl_imb.reading.writing import save_chunks, write_csv_chunks

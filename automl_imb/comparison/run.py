@@ -87,8 +87,7 @@ def compare(
     for name, (X, y) in (data if isinstance(data, Mapping) else _read(data, target)).items():
         own_notes: list[str] = []
         try:
-            columns = {each: shared.params[each] for each in ("pos_label", "types", "drop", "keep")}
-            dataset = prepare(X, y, own_notes, **columns, spelling=shared.spelling)
+            dataset = prepare(X, y, own_notes, **shared.reading)
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
         notes += [f"{name}: {note}" for note in own_notes]

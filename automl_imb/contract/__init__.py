@@ -4,6 +4,7 @@ from automl_imb.contract.axis import Axis
 from automl_imb.contract.cache import Cache, uncached
 from automl_imb.contract.hooks import hookimpl
 from automl_imb.contract.logistic import NEWTON_COLUMNS, fit_logistic, suits_newton
+from automl_imb.contract.origin import far_origin
 from automl_imb.contract.spaces import Choice, Float, Int, Params, Space
 from automl_imb.contract.specs import ClassifierSpec, DataSummary, SamplerSpec, SelectorSpec, Spec, Start, TunerSpec
 from automl_imb.contract.thinning import thin
@@ -27,6 +28,7 @@ __all__ = [
     "Start",
     "Tuner",
     "TunerSpec",
+    "far_origin",
     "fit_logistic",
     "hookimpl",
     "suits_newton",

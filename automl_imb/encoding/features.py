@@ -11,8 +11,9 @@ from automl_imb.encoding.encoder import Encoder
 from automl_imb.encoding.views import View
 from automl_imb.schema.cells import Cells
 from automl_imb.schema.column import NESTED
-from automl_imb.schema.frames import as_frame, check_order
-from automl_imb.schema.inference import asked_types, find_columns, learn
+from automl_imb.schema.frames import as_frame, check_order, has_names
+from automl_imb.schema.inference import asked_types, find_columns
+from automl_imb.schema.learning import learn
 from automl_imb.schema.parser import Parser
 from automl_imb.schema.schema import Schema
 from automl_imb.schema.spelling import Spelling
@@ -83,4 +84,4 @@ class Features(TransformerMixin, BaseEstimator):
         dropped = {str(name) for name in self.drop}
         used = [column for name, column in found.items() if name not in dropped and column.kind != NESTED]
         columns = [replace(column, kind="clock") if column.name in self.clock else column for column in used]
-        return Schema([learn(parser, column)[0] for column in columns], list(frame.columns), spelling)
+        return Schema([learn(parser, column)[0] for column in columns], list(frame.columns), spelling, has_names(X))

@@ -9,12 +9,12 @@ from scipy.special import ndtri
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.extmath import randomized_svd
 
+from automl_imb.contract import far_origin
+
 QUANTILES = 128
 AXES = 64
 # Added to each principal variance, so that whitening does not blow up directions that hold only rounding error.
 RIDGE = 0.02
-# Single precision has seven digits. A column that lies this many times its spread from zero would keep too few.
-FAR_FROM_ZERO = 1000
 # Adding and subtracting this rounds to about eight decimals.
 ROUNDER = 1.5 * 2**26
 
@@ -51,7 +51,7 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
         self.width_ = X.shape[1] - len(self.levels)
         if self.name == "native":
             self.categorical_: tuple[tuple[int, ...], ...] = tuple((at,) for at in range(self.width_, X.shape[1]))
-            self.origin_ = _origin(X, self.width_)
+            self.origin_ = far_origin(X)
             return self
         numbers = X[:, : self.width_]
         missing = np.isnan(numbers)
@@ -127,18 +127,6 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
 def _one_hot(first: int, levels: tuple[int, ...]) -> np.ndarray:
     """Each flag's column and code. A category of two values needs only one."""
     return np.array([(first + at, code) for at, count in enumerate(levels) for code in range(count == 2, count)]).T
-
-
-def _origin(X: np.ndarray, width: int) -> np.ndarray | None:
-    """The median of each of the first ``width`` columns that single precision would blur, and zero for the rest."""
-    sample = np.sort(X[:: len(X) // 2000 + 1, :width], axis=0)
-    last = np.maximum(np.count_nonzero(sample == sample, axis=0) - 1, 0)
-    least, low, median, high, most = (
-        sample[(last * share).astype(int), np.arange(width)] for share in np.linspace(0, 1, 5)
-    )
-    spread = np.where(high > low, high - low, most - least)
-    far = (np.abs(median) > FAR_FROM_ZERO * spread) & (spread > 0)
-    return np.append(np.where(far, median, 0), np.zeros(X.shape[1] - width)) if far.any() else None
 
 
 def _rounded(products: np.ndarray) -> np.ndarray:

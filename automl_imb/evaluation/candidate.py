@@ -22,11 +22,6 @@ class Recipe(NamedTuple):
     def name(self) -> str:
         return "+".join(name for name in self if name != "none")
 
-    @property
-    def key_start(self) -> str:
-        """How the key of each of its candidates starts."""
-        return repr(tuple(self)).removesuffix(")") + ","
-
     def components(self) -> list[tuple[str, str]]:
         return list(zip(STAGES, self, strict=True))
 

@@ -54,13 +54,12 @@ def fit_model(
     components = settings.components(registry)
     with closing(_executor(settings)) as executor, _quiet_driver():
         notes += [f"Plugin unavailable, {source}: {cause}" for source, cause in registry.failures.items()]
-        columns = {name: params[name] for name in ("pos_label", "types", "drop", "keep")}
-        data = prepare(X, y, notes, **rows, **columns, spelling=settings.spelling)
+        data = prepare(X, y, notes, **rows, **settings.reading)
         objective = with_column_names(as_objective(params["metric"], data.classes), list(data.schema.names))
         odds_for(params["prevalence"], data.classes, np.bincount(data.y) / len(data.y))  # Refused now if unsound.
         problem = Problem(
             data,
-            make_plan(data, params["outer_cv"], params["inner_cv"], settings.seed, _gap(settings, data, notes), notes),
+            make_plan(data, params["outer_cv"], params["inner_cv"], settings.seed, _gap(settings, data), notes),
             components,
             objective,
             _amounts(objective, data, X, settings),
@@ -127,12 +126,10 @@ def _amounts(objective: Objective, data: Dataset, X: Any, settings: Settings) ->
     return data.schema.read_costs(X, objective.columns, settings.spelling, data.kept)
 
 
-def _gap(settings: Settings, data: Dataset, notes: list[str]) -> float:
+def _gap(settings: Settings, data: Dataset) -> float:
     """``time_gap`` in the unit of the data's time."""
     given = settings.params["time_gap"]
-    if settings.time_gap and data.time is None:
-        notes.append("The time gap has no effect, since no time column was named.")
-    elif settings.time_gap and not data.dated and not isinstance(given, Real):
+    if settings.time_gap and data.time is not None and not data.dated and not isinstance(given, Real):
         raise InputError(f"The time holds plain numbers, so time_gap must be a number in their unit, not {given!r}.")
     return settings.time_gap
 

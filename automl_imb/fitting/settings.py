@@ -46,6 +46,14 @@ class Settings:
         state = params["random_state"]
         self.seed = abs(int(state)) if isinstance(state, Integral) else _drawn(state)
 
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The keywords of `prepare` that these settings give."""
+        return {
+            "spelling": self.spelling,
+            **{name: self.params[name] for name in ("pos_label", "types", "drop", "keep")},
+        }
+
     def components(self, registry: Registry) -> Components:
         specs = {kind: registry.resolve(kind, self.params[f"{kind}s"]) for kind in KINDS}
         spaces = self.params["spaces"] or {}

@@ -89,11 +89,13 @@ class FittedModel:
     def evaluate(self, X: Any, y: Any, groups: Any, weights: Any, by: Any, spelling: Spelling) -> pd.DataFrame:
         check_order(X, by=by)
         known, decided, roles = self._compared(X, y, groups, weights, spelling)
+        require_enough_groups(known)
+        objective = self.decision.objective
         if by is None:
-            return self._metrics(known, decided)
-        slices = roles.slices(by).items()
+            return metric_table(objective, known, decided)
         tables = {
-            value: self._metrics(known.take(rows), decided[rows]).assign(rows=len(rows)) for value, rows in slices
+            value: metric_table(objective, known.take(rows), decided[rows]).assign(rows=len(rows))
+            for value, rows in roles.slices(by).items()
         }
         return pd.concat(tables, names=["value"])
 
@@ -102,10 +104,6 @@ class FittedModel:
         known, decided, _ = self._compared(X, y, None, weights, spelling)
         return objective.sign * float(objective.measure(Outcome.of(known, decided))[0])
 
-    def _metrics(self, known: Predictions, decided: np.ndarray) -> pd.DataFrame:
-        require_enough_groups(known)
-        return metric_table(self.decision.objective, known, decided)
-
     def _compared(
         self, X: Any, y: Any, groups: Any, weights: Any, spelling: Spelling
     ) -> tuple[Predictions, np.ndarray, Roles]:
@@ -113,15 +111,10 @@ class FittedModel:
         check_order(X, y=y, groups=groups, sample_weight=weights)
         codes = self.classes.encode(y)
         decided, proba = self.decide(X, spelling)
-        if len(codes) != len(proba):
-            raise InputError(f"X has {len(proba):,} rows but y has {len(codes):,}. Pass one label a row.")
-        if not (kept := codes >= 0).any():
-            raise InputError("No row has a label, so there is nothing to evaluate.")
-        if not kept.all():
-            warn(f"Set aside {(~kept).sum():,} rows that have no label.")
-        frame = as_frame(X) if self.schema.columns else pd.DataFrame(index=range(len(codes)))
-        roles = Roles(frame, kept, spelling)
-        weights = roles.weights(declared_weights(frame) if weights is None else weights)
+        frame = as_frame(X) if self.schema.columns else pd.DataFrame(index=range(len(proba)))
+        labelled = Roles.of_labelled(frame, codes, spelling, warn)
+        roles, weights = labelled.weighted(declared_weights(frame) if weights is None else weights, warn)
+        kept = roles.kept
         weights = np.ones(kept.sum()) if weights is None else weights / weights.mean()
         amounts = {name: values[kept] for name, values in self._amounts(X, spelling).items()}
         known = Predictions(codes[kept], proba[kept], weights, self.classes.positive, amounts, roles.groups(groups))

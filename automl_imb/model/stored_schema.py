@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from automl_imb.schema.column import Column
+from automl_imb.schema.frames import default_names
 from automl_imb.schema.schema import Remark, Schema
 from automl_imb.schema.spelling import Spelling
 
@@ -15,13 +16,15 @@ def flatten_schema(schema: Schema) -> dict[str, Any]:
         "columns": [asdict(column) for column in schema.columns],
         "names": list(schema.names),
         "spelling": asdict(schema.spelling),
+        "named": schema.named,
         "remarks": [[name, *remark] for name, remark in schema.remarks.items()],
     }
 
 
 def restore_schema(stored: dict[str, Any], facts: dict[str, Any]) -> Schema:
     columns = [Column(**column) for column in stored["columns"]]
-    schema = Schema(columns, stored["names"], Spelling(**stored["spelling"]))
+    named = stored.get("named", stored["names"] != default_names(len(stored["names"])))
+    schema = Schema(columns, stored["names"], Spelling(**stored["spelling"]), named)
     if "remarks" not in stored:
         return _from_format_3(schema, facts["profile"]["missing"])
     return replace(schema, remarks={name: Remark(*remark) for name, *remark in stored["remarks"]})

@@ -42,8 +42,8 @@ def is_arff(start: bytes) -> bool:
 def read_arff(text: str, notes: list[str]) -> pd.DataFrame:
     """The rows, with the declared types.
 
-    ``attrs`` may name the ``outputs``, the ``target`` if there is one output, the ``unused`` attributes that are no
-    inputs, and the column of each row's ``weight``.
+    Under the prefix ``automl_imb.``, ``attrs`` may name the ``outputs``, the ``target`` if there is one output, the
+    ``unused`` attributes that are no inputs, and the column of each row's ``weight``.
     """
     numbered = enumerate((line.strip() for line in re.split(r"\r\n?|\n", text)), 1)
     lines = ((number, line) for number, line in numbered if line and not line.startswith("%"))
@@ -53,14 +53,14 @@ def read_arff(text: str, notes: list[str]) -> pd.DataFrame:
     index = pd.Index(list(rows), dtype=int, name="line")
     cells = pd.DataFrame(list(rows.values()), index, list(declared.attributes), dtype="str")
     frame = pd.DataFrame({each.name: typed_column(each, cells[each.name], notes) for each in attributes})
-    frame.attrs = _roles(declared, notes)
+    frame.attrs = {f"automl_imb.{role}": names for role, names in _roles(declared, notes).items()}
     if weights:
         name = WEIGHT_COLUMN
         while name in frame:
             name += "_"
         given = pd.Series(weights, dtype="str").reindex(index, fill_value="1")
         frame.insert(0, name, typed_column(Attribute(name, "numeric"), given, notes).astype(float))
-        frame.attrs["weight"] = name
+        frame.attrs["automl_imb.weight"] = name
     return frame
 
 

@@ -49,12 +49,12 @@ def read_table(path: str | Path, *, encoding: str | None = None, sheet: str | No
     Returns
     -------
     DataFrame
-        Indexed by each row's number in the file. ``attrs["notes"]`` lists, as sentences, whatever was skipped.
+        Indexed by each row's number in the file. ``attrs["automl_imb.notes"]`` lists whatever was skipped.
     """
     notes: list[str] = []
     chunks = list(read_chunks(path, encoding=encoding, sheet=sheet, whole=True, notes=notes))
     frame = chunks[0] if len(chunks) == 1 else pd.concat(chunks)
-    frame.attrs["notes"] = notes
+    frame.attrs["automl_imb.notes"] = notes
     return frame
 
 
@@ -62,9 +62,11 @@ def read_labelled(path: str | Path, target: str | None, **options: str | None) -
     """A file's features and labels. By default the labels are the output that it declares, or its last column."""
     frame = read_table(path, **options)
     labels = frame.pop(_default_target(frame, path) if target is None else find_column(target, frame))
-    if unused := [name for name in frame.attrs.get("unused", []) if name in frame]:
+    if unused := [name for name in frame.attrs.get("automl_imb.unused", []) if name in frame]:
         frame = frame.drop(columns=unused)
-        frame.attrs["notes"].append(f"Left out {listing(unused)}, which the file does not declare as inputs.")
+        frame.attrs["automl_imb.notes"].append(
+            f"Left out {listing(unused)}, which the file does not declare as inputs."
+        )
     frame.attrs["name"] = table_name(path)
     return frame, typed_labels(labels)
 
@@ -119,10 +121,10 @@ def _chunks(
 
 
 def _default_target(frame: pd.DataFrame, path: str | Path) -> str:
-    if len(outputs := frame.attrs.get("outputs", [])) > 1:
+    if len(outputs := frame.attrs.get("automl_imb.outputs", [])) > 1:
         raise InputError(f"{path} declares several outputs: {listing(outputs)}. Name one with --target.")
-    if "target" in frame.attrs:
-        return frame.attrs["target"]
+    if "automl_imb.target" in frame.attrs:
+        return frame.attrs["automl_imb.target"]
     # Separators at the ends of lines make last columns that hold nothing.
     filled = (name for name in frame.columns[::-1] if any(str(cell).strip() for cell in frame[name].dropna()))
     return next(filled, frame.columns[-1])

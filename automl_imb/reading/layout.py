@@ -56,22 +56,24 @@ class Header:
 
     def repeats(self, cells: pd.DataFrame) -> pd.Index:
         """The rows that repeat the header, as where files were joined."""
-        named = {at: _plain(name) for at, name in enumerate(self.names) if name}
+        named = {at: _squeezed(name) for at, name in enumerate(self.names) if name}
         names = list(named.values())
         if not _can_be_repeated(names):
             return cells.index[:0]
-        for at in list(named)[:SIFTING_COLUMNS]:
-            text = cells.iloc[:, at].astype("str").str.strip(PADDING).str.lower()
-            for space in SPACES:
-                text = text.str.replace(space, "")
-            cells = cells.iloc[np.flatnonzero(text.isin(names))]
-            if cells.empty:
-                return cells.index
-        rows = [[_plain(str(cell)) for cell in row] for row in cells.iloc[:, list(named)].to_numpy()]
-        for number, row in zip(cells.index, rows, strict=True):
+        sifting = list(named)[:SIFTING_COLUMNS]
+        suspects = cells
+        for at in sifting:
+            suspects = suspects.iloc[np.flatnonzero(_squeezed_column(suspects, at).isin(names))]
+            if suspects.empty:
+                return suspects.index
+        # A column of ticks holds nothing but its own name, so a row with every tick is data.
+        if all(_squeezed_column(cells, at).fillna("").isin([named[at], ""]).all() for at in sifting):
+            return cells.index[:0]
+        rows = [[_squeezed(str(cell)) for cell in row] for row in suspects.iloc[:, list(named)].to_numpy()]
+        for number, row in zip(suspects.index, rows, strict=True):
             if row != names and sorted(row) == sorted(names):
                 raise InputError(f"Row {number} repeats the header in another order. Give all rows the same order.")
-        return cells.index[[row == names for row in rows]]
+        return suspects.index[[row == names for row in rows]]
 
 
 @dataclass(frozen=True)
@@ -181,9 +183,9 @@ def _look_above(
 
 def _refuse_earlier_table(rows: Sequence[Row], numbers: Sequence[int], titles: Sequence[int], at: int) -> None:
     """Rows under an older form of the header are data, as where exports were joined after a column was added."""
-    names = {_plain(cell) for cell in rows[at]} - {""}
+    names = {_squeezed(cell) for cell in rows[at]} - {""}
     for above, following in pairwise(titles):
-        shared = names.intersection(map(_plain, rows[above]))
+        shared = names.intersection(map(_squeezed, rows[above]))
         if len(shared) > max(len(names) / 2, 1) and len(rows[following]) == len(rows[above]) != len(rows[at]):
             raise InputError(
                 f"Rows {numbers[above]} and {numbers[at]} start tables with different columns. Keep one in a file."
@@ -198,9 +200,9 @@ def _differs_by_empty_cells(row: Row, body: Sequence[Row], width: int) -> bool:
 
 
 def _sample_below(rows: Sequence[Row], at: int, width: int) -> TableSample:
-    names = [_plain(cell) for cell in rows[at]]
+    names = [_squeezed(cell) for cell in rows[at]]
     # Repeats of a header would make it look like data.
-    others = (row for row in rows[at + 1 :] if any(map(operator.ne, map(_plain, row), names)))
+    others = (row for row in rows[at + 1 :] if any(map(operator.ne, map(_squeezed, row), names)))
     return TableSample(others if _can_be_repeated(names) else rows[at + 1 :], width)
 
 
@@ -242,5 +244,13 @@ def _can_be_repeated(names: Row) -> bool:
     return _filled(names) > 1 and not all(NUMBER.fullmatch(name) for name in names if name)
 
 
-def _plain(cell: str) -> str:
+def _squeezed(cell: str) -> str:
     return "".join(cell.strip(PADDING).lower().split())
+
+
+def _squeezed_column(cells: pd.DataFrame, at: int) -> pd.Series:
+    """`_squeezed` for a whole column."""
+    text = cells.iloc[:, at].astype("str").str.strip(PADDING).str.lower()
+    for space in SPACES:
+        text = text.str.replace(space, "")
+    return text

@@ -26,14 +26,14 @@ class Likeness(Enum):
     """How a cell compares with the other cells of its column."""
 
     EMPTY = auto()
-    SEEN = auto()
-    FIGURE = auto()
-    NEW_FIGURE = auto()
-    CODE = auto()
-    PHRASE = auto()
-    UNKNOWN = auto()
-    NEW_CATEGORY = auto()
-    ALIEN = auto()
+    SEEN = auto()  # The column holds this very word.
+    FIGURE = auto()  # A figure among figures.
+    NEW_FIGURE = auto()  # A figure that a column of few different ones lacks.
+    CODE = auto()  # It has a digit, as the others do.
+    PHRASE = auto()  # It has several words, as the others do.
+    UNKNOWN = auto()  # The column shows no pattern to compare it with.
+    NEW_CATEGORY = auto()  # A word that a column of few different ones lacks.
+    ALIEN = auto()  # It breaks the column's pattern, as a word among figures does.
 
 
 class ColumnSample:

@@ -1,9 +1,8 @@
 """Writes tables: CSV that is safe to open in a spreadsheet, and Parquet that keeps every value as it is."""
 
 import csv
-import uuid
 from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,10 +12,10 @@ import pyarrow as pa
 
 from automl_imb.atomic import replacing
 from automl_imb.reading.formats import PARQUET_SUFFIXES
+from automl_imb.schema.values import written
 
 FORMULA = r"(?s)\s*[=+\-@].|[\t\r]"
 PLAIN_NUMBER = r"[+-]?\d*\.?\d+([eE][+-]?\d+)?"
-UUID_BYTES = 16
 
 
 def save_chunks(chunks: Iterable[pd.DataFrame], path: Path) -> None:
@@ -68,12 +67,7 @@ def _as_text(cells: pd.Series) -> pd.Series:
 
 
 def _spelt(value: Any) -> str:
-    if not isinstance(value, bytes):
-        return str(value)
-    with suppress(UnicodeDecodeError):
-        if (text := value.decode()).isprintable():
-            return text
-    return str(uuid.UUID(bytes=value)) if len(value) == UUID_BYTES else value.hex()
+    return written(value) if isinstance(value, bytes) else str(value)
 
 
 def _write_parquet(chunks: Iterable[pd.DataFrame], path: Path) -> None:

@@ -1,5 +1,6 @@
 """Which values of a category or a label are one and the same, at fit and later."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
@@ -18,6 +19,7 @@ UNKNOWN = -2
 AMBIGUOUS = -3
 # A double holds any whole number of so many digits exactly.
 EXACT_DIGITS = 15
+GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 # Beside its yes and its no, such a column may have values like "unknown".
 MOST_OTHER_ANSWERS = 2
 # Below this share of a value's rows, another letter case is a slip.
@@ -140,7 +142,8 @@ def _letters(text: str) -> list[str]:
 
 def _number(text: str) -> float | None:
     with suppress(ValueError):
-        if "_" not in text and (number := float(text.replace(",", "."))) == number:
+        digits = text.replace(",", "" if GROUPED.fullmatch(text) else ".")
+        if "_" not in text and (number := float(digits)) == number:
             return number
     return None
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from automl_imb.schema.categories import Vocabulary
+from automl_imb.schema.categories import MISSING, Vocabulary
 from automl_imb.schema.values import key
 
 # The types that users see and set.
@@ -22,6 +22,8 @@ class Column:
         One of `TYPES`, `NESTED`, or "clock" for a date of which only the weekday and the hour count.
     words
         A category's values. For a number or a date, the stray words that stand for no value.
+    flagged
+        The stray words that are common enough to get a feature each.
     gaps
         The share of later rows that can be expected to be missing or unknown.
     decimal, day_first
@@ -58,11 +60,22 @@ class Column:
     gap_word: str | None = None
     any_script: bool = True
     asked: bool = False
+    flagged: tuple[str, ...] = ()
 
     @property
     def type(self) -> str:
         """The kind as users know it."""
         return "date" if self.kind == "clock" else self.kind
+
+    @property
+    def spelling(self) -> str | bool | None:
+        """A date's order, or a number's decimal mark, which is a point unless something showed otherwise."""
+        return (self.decimal or ".") if self.kind == "number" else self.day_first
+
+    @cached_property
+    def gap_code(self) -> int:
+        """The code that a category's missing cell gets."""
+        return MISSING if self.gap_word is None else self.vocabulary.code(self.gap_word)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

@@ -18,6 +18,9 @@ REPEATED_SHARE = 0.05
 # The commonest class alone needs more, since accidents and balancing do not spare the rare ones.
 COMMON_REPEATED_SHARE = 0.3
 FEWEST_REPEATED = 3
+# A few rows that are each repeated often count too, if their repeats are this share of the class.
+SPARE_SHARE = 0.1
+FEWEST_SPARE = 5
 # So many of the repeated rows are compared with the table.
 PROBES = 40
 MOST_DIFFERENCES = 2
@@ -31,7 +34,7 @@ STANDARD_ERRORS = 2.5
 # Balancing brings a class to this share of the largest, and leaves it under this share of that one's single rows.
 BALANCED_SIZES = (0.25, 1.1)
 FEWER_SINGLE = 0.5
-# A row that occurs this many times as often as the usual repeated row is a default, such as all zeros.
+# In the commonest class, a row that occurs this many times as often as the usual repeated one is a default.
 DEFAULT_ROW = 20
 # A column with a different value in this share of the rows may have been filled in after the copying.
 NEARLY_ALL = 0.98
@@ -91,8 +94,8 @@ class _Rows:
         for code in rarest_first:
             own = classes == code
             repeated = np.flatnonzero(own & (counts > 1))
-            share = COMMON_REPEATED_SHARE if code == rarest_first[-1] and not copied.any() else REPEATED_SHARE
-            if len(repeated) < max(share * own.sum(), FEWEST_REPEATED):
+            alone_and_common = code == rarest_first[-1] and not copied.any()
+            if not _are_many(counts[own], alone_and_common):
                 continue
             # Where the columns settle the label, a class can be confined to a few rows without any balancing.
             if (
@@ -100,10 +103,21 @@ class _Rows:
                 or (self.contradicted and _is_balanced(counts, classes, code))
                 or (self.contradicted < OFTEN_CONTRADICTED and not neighbours.explain(repeated))
             ):
-                copied[repeated] = counts[repeated] < DEFAULT_ROW * np.median(counts[repeated])
+                usual = counts[repeated] < DEFAULT_ROW * np.median(counts[repeated])
+                copied[repeated] = usual | (code != rarest_first[-1])
         if not copied.any():
             return None
         return np.where(copied[self.kinds], self.kinds, len(counts) + np.arange(len(self.y)))
+
+
+def _are_many(counts: np.ndarray, alone_and_common: bool) -> bool:
+    """Whether a class's repeats are enough to move an estimate. ``counts`` says how often each of its rows occurs."""
+    repeated = np.count_nonzero(counts > 1)
+    if alone_and_common:
+        return bool(repeated >= max(COMMON_REPEATED_SHARE * len(counts), FEWEST_REPEATED))
+    spare = counts.sum() - len(counts)
+    widespread = repeated >= max(REPEATED_SHARE * len(counts), FEWEST_REPEATED)
+    return bool(widespread or spare >= max(SPARE_SHARE * counts.sum(), FEWEST_SPARE))
 
 
 def _is_uneven(counts: np.ndarray) -> bool:

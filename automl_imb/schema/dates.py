@@ -24,7 +24,7 @@ WEEKDAY = r"(?:[a-z]+\.?,? )?"
 DAY_OF_MONTH = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
 YEAR = r"(?P<year>\d{4}|\d\d)"
 FRACTION = r"(?:[.,](?P<fraction>\d+))?"
-CLOCK = rf"(?P<hour>\d{{1,2}}):(?P<minute>\d\d)(?::(?P<second>\d\d){FRACTION})?(?: ?(?P<half>[ap])\.?m\.?)?{ZONE}"
+CLOCK = rf"(?P<hour>\d{{1,2}}):(?P<minute>\d\d?)(?::(?P<second>\d\d?){FRACTION})?(?: ?(?P<half>[ap])\.?m\.?)?{ZONE}"
 TIME = rf"(?:(?:[ t,:_]+| at | - ){CLOCK})?"
 COMPACT_TIME = rf"(?:[t _]?(?P<hour>\d\d)(?P<minute>\d\d)(?:(?P<second>\d\d){FRACTION})?{ZONE})?"
 # "either" and "other" are the day and the month, in an order that the form does not give.
@@ -32,6 +32,7 @@ FORMS = [
     re.compile(form)
     for form in (
         rf"(?P<year>\d{{4}})[./年-] ?(?P<month>\d{{1,2}})[./月-] ?(?P<day>\d{{1,2}})日?{TIME}",
+        rf"(?P<year>\d{{4}})-(?P<month>\d\d)-(?P<day>\d\d)[t ](?P<hour>\d\d){ZONE}",
         rf"{WEEKDAY}(?P<either>\d{{1,2}})[./-] ?(?P<other>\d{{1,2}})[./-] ?{YEAR}{TIME}",
         rf"{WEEKDAY}{DAY_OF_MONTH}[ /-]?{MONTH},?[ /-]?{YEAR}{TIME}",
         rf"{WEEKDAY}{MONTH}[ /-]?{DAY_OF_MONTH}(?:,? |[,/-]){YEAR}{TIME}",
@@ -157,11 +158,11 @@ def _month(parts: dict[str, Any]) -> int:
 
 def _time_of_day(parts: dict[str, Any]) -> int | None:
     """In microseconds, or ``None`` if there is no such time."""
-    minute, second = int(parts["minute"]), int(parts["second"] or 0)
+    minute, second = int(parts.get("minute") or 0), int(parts.get("second") or 0)
     seconds = hour_of_day(int(parts["hour"]), parts.get("half")) * 3600 + minute * 60 + second
     if minute > 59 or second > 60 or seconds > DAY:
         return None
-    return seconds * MICROSECONDS + int((parts["fraction"] or "")[:6].ljust(6, "0"))
+    return seconds * MICROSECONDS + int((parts.get("fraction") or "")[:6].ljust(6, "0"))
 
 
 def _clock(year: int, month: int, day: int, microseconds: int) -> float:

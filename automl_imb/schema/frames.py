@@ -45,7 +45,12 @@ def as_frame(X: Any) -> pd.DataFrame:
     return frame if names == labels else frame.set_axis(names, axis=1)
 
 
-def locate(X: Any, wanted: Sequence[str], trained: Sequence[str]) -> tuple[pd.DataFrame, dict[str, int]]:
+def has_names(X: Any) -> bool:
+    """Whether a table's columns have labels other than their positions."""
+    return hasattr(X, "columns") and not _are_positions(list(X.columns))
+
+
+def locate(X: Any, wanted: Sequence[str], trained: Sequence[str], named: bool) -> tuple[pd.DataFrame, dict[str, int]]:
     """``X`` as a frame, and where in it lie the wanted ones of the columns that a model was ``trained`` on."""
     frame = to_pandas(X)
     labels = frame.columns.tolist()
@@ -53,20 +58,19 @@ def locate(X: Any, wanted: Sequence[str], trained: Sequence[str]) -> tuple[pd.Da
     if not hasattr(X, "columns"):
         positions = _in_order(len(labels), trained)
     elif not all(name in positions for name in wanted):
-        positions = _by_other_means(labels, positions, wanted, trained)
+        positions = _by_other_means(labels, positions, wanted, trained, named)
     return frame, {name: positions[name] for name in wanted}
 
 
 def _by_other_means(
-    labels: list[Any], positions: dict[str, int], wanted: Sequence[str], trained: Sequence[str]
+    labels: list[Any], positions: dict[str, int], wanted: Sequence[str], trained: Sequence[str], named: bool
 ) -> dict[str, int]:
     """The positions of columns that are not all there under their training names."""
     numbers = [str(position) for position in range(len(trained))]
-    unnamed = list(trained) == default_names(len(trained))
     whole_numbers = all(isinstance(label, Integral) for label in labels)
-    if (unnamed or whole_numbers) and not _are_positions(labels) and all(number in positions for number in numbers):
+    if (not named or whole_numbers) and not _are_positions(labels) and all(number in positions for number in numbers):
         return {name: positions[number] for name, number in zip(trained, numbers, strict=True)}
-    if unnamed or _are_positions(labels) or (whole_numbers and not any(name.isdecimal() for name in trained)):
+    if not named or _are_positions(labels) or (whole_numbers and not any(name.isdecimal() for name in trained)):
         return _in_order(len(labels), trained)
     # A column that the training data had under this very name is not another one's misspelling.
     spare = positions.keys() - set(trained)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from automl_imb.errors import listing
-from automl_imb.schema.categories import MISSING, UNKNOWN
+from automl_imb.schema.categories import UNKNOWN
 from automl_imb.schema.column import Column
 from automl_imb.schema.table import Table, parts
 from automl_imb.schema.values import PANDAS_GAPS
@@ -44,8 +44,7 @@ class GapCount:
         return [sentence for column in self.columns if (sentence := self._warning(column))]
 
     def _add_codes(self, column: Column, codes: np.ndarray) -> None:
-        gap = MISSING if column.gap_word is None else column.vocabulary.code(column.gap_word)
-        self._missing[column.name] += int(np.count_nonzero(codes == gap))
+        self._missing[column.name] += int(np.count_nonzero(codes == column.gap_code))
         self._unknown[column.name] += int(np.count_nonzero(codes == UNKNOWN))
         if self._missing[column.name] and any((codes == code).any() for code in _gap_like(column).values()):
             self._worded.add(column.name)

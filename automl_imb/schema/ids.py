@@ -10,6 +10,12 @@ from automl_imb.schema.leaks import FEWEST_ROWS, separates
 
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|index|idx|key)$|^unnamed|^row(\W|_|id|num|$))|[a-z]I[dD]$|^column 1$")
 NEARLY_ALL = 0.98
+FILLED_SHARE = 0.5
+DENSE_SHARE = 0.5
+# So many rows show most columns not to be whole numbers.
+GLIMPSE_ROWS = 1000
+# A column that counts up more often than this is a position within something, such as an order's lines.
+MOST_RESTARTS = 4
 # A counter goes up by one in this share of its steps.
 COUNTING_STEPS = 0.9
 # A class with this share of the rows shows an id to be one, even if the other classes' rows were copied.
@@ -21,7 +27,7 @@ def why_id(column: Column, values: np.ndarray, y: np.ndarray) -> str | None:
     if column.kind not in ("number", "category"):
         return None
     filled = values >= 0 if column.kind == "category" else ~np.isnan(values)
-    if (values[:1000][filled[:1000]] % 1).any() or filled.mean() < 0.5:
+    if (values[:GLIMPSE_ROWS][filled[:GLIMPSE_ROWS]] % 1).any() or filled.mean() < FILLED_SHARE:
         return None
     values, y = values[filled], y[filled]
     distinct = pd.unique(values)
@@ -33,7 +39,7 @@ def why_id(column: Column, values: np.ndarray, y: np.ndarray) -> str | None:
     named = ID_NAME.search(column.name) is not None
     ordered = (np.diff(distinct) > 0).all() or (np.diff(distinct) < 0).all()
     # A measurement that filled its range so densely would repeat itself.
-    dense = np.ptp(distinct) < 2 * len(distinct)
+    dense = np.ptp(distinct) * DENSE_SHARE < len(distinct)
     if _counts_rows(values, y, len(distinct), named):
         return "it counts the rows"
     if unique and ordered and (dense or named or _file_is_sorted_by_class(values, y)):
@@ -54,7 +60,7 @@ def _hardly_repeats(values: np.ndarray, y: np.ndarray) -> bool:
 def _counts_rows(values: np.ndarray, y: np.ndarray, distinct: int, named: bool) -> bool:
     """A counter that starts again measures something, such as an engine's age, unless it does so with each class."""
     steps = np.diff(values)
-    if (steps == 1).mean() <= COUNTING_STEPS or distinct <= len(values) / 4:
+    if (steps == 1).mean() <= COUNTING_STEPS or distinct * MOST_RESTARTS <= len(values):
         return False
     runs = np.split(y, np.flatnonzero(steps < 0) + 1)
     return named or all(np.ptp(run) == 0 for run in runs) or (len(runs) == 1 and distinct > NEARLY_ALL * len(values))

@@ -15,18 +15,19 @@ from automl_imb.schema.categories import find_spellings, usual
 from automl_imb.schema.cells import Cells
 from automl_imb.schema.column import NESTED, TYPES, Column
 from automl_imb.schema.dates import parse_date
+from automl_imb.schema.durations import typed_seconds
 from automl_imb.schema.frames import find_column
-from automl_imb.schema.numbers import SECONDS, Numbers, is_currency, parse_number
+from automl_imb.schema.numbers import LARGEST_SHARE, PERCENT, SECONDS, Numbers, is_currency, parse_number
 from automl_imb.schema.parser import Parser, is_gap
 from automl_imb.schema.spelling import Spelling, agreed, first_known
 from automl_imb.schema.text import length_in_words, words
 from automl_imb.schema.values import PANDAS_GAPS, is_nested, key, written
-from automl_imb.schema.zones import find_zone
 
 # So many distinct values show whether a column is worth parsing whole.
 SAMPLE = 200
 # With fewer distinct numbers than this, words among them are values of a category.
 FEWEST_AMONG_STRAYS = 10
+VALUES_A_STRAY = 3
 # With this many it is a measurement, even if most rows hold a word instead.
 MEASURED_VALUES = 50
 STRAY_ROWS = 0.1
@@ -37,10 +38,11 @@ SLIP_ROWS = 0.005
 DOUBTFUL_UNIT = re.compile(r".|bn|mn|mm|mio")
 ZERO_PADDED = r"^\s*0\d+\s*$"
 FRACTION = r"\d[.,:]\d"
+# With fewer different values, in number or as a share of the rows, even sentences are a category.
+FEWEST_TEXTS = 20
+VARIED_SHARE = 0.05
 SENTENCE_WORDS = 3.5
 PHRASE_WORDS = 1.8
-# Below this, a column's values give no reason to expect a mark that sets off thousands.
-SMALL_VALUES = 100
 # A word such as "None" takes in a category's gaps if they are fewer than this share of its rows.
 FEW_GAPS = 0.02
 
@@ -82,40 +84,6 @@ def asked_types(types: Any, frame: pd.DataFrame) -> dict[str, str]:
     return {find_column(name, frame): key(asked) for name, asked in (types or {}).items()}
 
 
-def learn(parser: Parser, column: Column) -> tuple[Column, np.ndarray]:
-    """Read a training column, and add to it what only its values show."""
-    if column.type == "date":
-        stamps = parser.read_stamps(column)
-        column = replace(column, zone=find_zone(*stamps, parser.cells[column.name].dtype))
-    values = parser.read(column)
-    if column.kind == "category":
-        return column, values
-    gaps = values == "" if column.kind == "text" else np.isnan(values)
-    column = replace(column, gaps=float(gaps.mean()))
-    if column.kind == "number":
-        largest = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
-        thousands = largest >= SMALL_VALUES or parser.stated.decimal is not None
-        yes_or_no = largest == 1 and (gaps | (values == 0) | (values == 1)).all()
-        column = replace(column, thousands=bool(thousands), yes_or_no=bool(yes_or_no))
-    return column, values
-
-
-def describe_reading(parser: Parser, column: Column) -> str | None:
-    """What a user should know about how a column's cells were read."""
-    cells = parser.cells[column.name]
-    if column.kind in ("category", "text"):
-        return None
-    if column.words:
-        strays = np.array([key(value) in column.strays for value in cells.distinct])
-        return (
-            f"Read {listing(column.words, 10)} as missing among the {column.type}s, in {cells.counts[strays].sum():,} "
-            f"of {len(cells):,} rows: {cells.first(strays)}."
-        )
-    if not column.plain and len(units := parser.numbers(column.name).units) > 1:
-        return f"Read the amounts in {column.name!r} as they stand, although they are in {listing(units)}."
-    return None
-
-
 def _column(parser: Parser, name: str, asked: str | None, y: np.ndarray | None) -> Column:
     cells = parser.cells[name]
     if asked == "number":
@@ -154,7 +122,7 @@ def _number_column(numbers: Numbers, insist: bool = False) -> Column | None:
     unit = _usual_unit(numbers)
     fits = ~numbers.readings.unread & ~numbers.in_other_units(unit)
     strays = _strays(cells, fits, "number")
-    worded = numbers.parsed["bounded"].any() or not (unit in ("", SECONDS) or is_currency(unit))
+    worded = numbers.parsed["bounded"].any() or not (unit in ("", SECONDS, PERCENT) or is_currency(unit))
     if insist and not fits.any():
         return None
     if not insist and (not _are_few(cells, strays, fits) or (worded and fits.sum() < FEWEST_AMONG_STRAYS)):
@@ -187,9 +155,12 @@ def _category_column(cells: Cells, y: np.ndarray | None) -> Column:
 def _usual_unit(numbers: Numbers) -> str:
     units = numbers.units
     if not units:
-        typed_times = any(hasattr(value, "microsecond") or hasattr(value, "days") for value in _sample(numbers.cells))
+        typed_times = any(typed_seconds(value) is not None for value in _sample(numbers.cells))
         return SECONDS if typed_times else ""
     unit = usual(units)
+    if unit == PERCENT:
+        shares = numbers.readings.under(".")[numbers.parsed["unit"] == PERCENT]
+        return PERCENT if np.nanmax(np.abs(shares), initial=0) <= LARGEST_SHARE else ""
     if is_currency(unit):
         return unit if sum(map(is_currency, units)) == 1 else ""
     share = units[unit] / numbers.cells.counts[~numbers.readings.unread].sum()
@@ -207,7 +178,7 @@ def _are_few(cells: Cells, strays: np.ndarray, fits: np.ndarray) -> bool:
     """Whether the strays are few enough to be gaps in a column of the values that fit."""
     if not strays.any():
         return bool(fits.any())
-    if fits.sum() < max(FEWEST_AMONG_STRAYS, 3 * strays.sum()):
+    if fits.sum() < max(FEWEST_AMONG_STRAYS, VALUES_A_STRAY * strays.sum()):
         return False
     rows = cells.counts[fits | strays].sum()
     coded = [position for position in np.flatnonzero(strays) if re.search(r"\d", key(cells.distinct[position]))]
@@ -232,18 +203,18 @@ def _is_padded_code(cells: Cells) -> bool:
 
 def _is_text(cells: Cells) -> bool:
     sample = [text for value in _sample(cells) if not is_gap(text := written(value), "text")]
-    if len(cells.distinct) <= max(20, 0.05 * len(cells)) or not sample:
+    if len(cells.distinct) <= max(FEWEST_TEXTS, VARIED_SHARE * len(cells)) or not sample:
         return False
     if np.mean([length_in_words(text) for text in sample]) >= SENTENCE_WORDS:
         return True
     # Phrases that hardly recur would be of no use as a category.
-    phrases = np.mean(
-        [
-            min(length_in_words(text), sum(word.isalpha() or not word.isascii() for word in words(text)))
-            for text in sample
-        ]
-    )
-    return bool(phrases >= PHRASE_WORDS and len(cells.distinct) > cells.counts.sum() / 2)
+    are_phrases = np.mean([_length_without_codes(text) for text in sample]) >= PHRASE_WORDS
+    return bool(are_phrases and len(cells.distinct) > cells.counts.sum() / 2)
+
+
+def _length_without_codes(text: str) -> float:
+    lettered = [word for word in words(text) if not any(map(str.isdigit, word))]
+    return min(length_in_words(text), len(lettered))
 
 
 def _is_number(value: Any) -> bool:

@@ -16,8 +16,8 @@ from automl_imb.schema.categories import MISSING, Vocabulary, find_spellings, us
 from automl_imb.schema.cells import Cells
 from automl_imb.schema.values import BLANKS, NO_VALUE, PANDAS_GAPS, TRUTHS, key, tidy, written
 
-# Text that a number can stand for with nothing lost: "007" and "+1" are not among it.
-UNPADDED_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][+-]?\d+)?")
+# Text that a number can stand for with nothing lost: "1.0", and NumPy's "1.00e+00", but not "007" or "1,000".
+UNPADDED_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,](?!\d{3}$)\d+(e[+-]\d\d)?)?")
 NUMERAL = re.compile(r"[+-]?\d+([.,]\d+)?")
 
 

@@ -7,10 +7,12 @@ import pandas as pd
 from scipy.special import bdtr
 
 from automl_imb.contract import thin
+from automl_imb.schema.categories import MISSING
 from automl_imb.schema.column import Column
 from automl_imb.schema.text import count_words
 
 FEWEST_ROWS = 30
+FEWEST_EMPTY = 10
 SAMPLE_ROWS = 40_000
 TEXT_ROWS = 2000
 GLIMPSE_ROWS = 100
@@ -52,28 +54,48 @@ class LeakSearch:
         by_class = (np.flatnonzero(self.y == code) for code in range(len(self.sizes)))
         self._glimpses = [each[:: len(each) // GLIMPSE_ROWS + 1] for each in by_class]
 
-    def examine(self, column: Column, values: np.ndarray) -> Finding | None:
+    def examine(self, column: Column, values: np.ndarray, flags: np.ndarray | None) -> Finding | None:
+        """``values`` and ``flags`` are what the parser read from the column."""
         if len(self.y) < FEWEST_ROWS:
             return None
         values = values[self.rows]
+        if reason := self._why_restated(column, values, flags):
+            return Finding(reason, restates=True)
+        if self._is_suspicious(column, values):
+            return Finding("alone it can tell the classes apart almost perfectly", restates=False)
+        return None
+
+    def _why_restated(self, column: Column, values: np.ndarray, flags: np.ndarray | None) -> str | None:
         empty = _is_empty(column, values)
-        if empty.any():
-            if self._belongs_to_one_class(~empty):
-                return Finding("it is filled in for one class only", True)
-            if empty.sum() >= FEWEST_ROWS / 3 and self._is_restated(self._errors(empty.astype(int))):
-                return Finding("whether it is empty gives the label away", True)
-        if column.kind == "text":
-            strong = self._text_separates(values)
-        elif column.kind != "category" and self._varies_in_every_class(values):
-            strong = column.kind != "clock" and separates(values, self.y == self.positive)
-        else:
-            errors = self._errors(_as_codes(column, values))
-            if self._is_restated(errors):
-                return Finding(_restatement(column, values), True)
-            few = min(SUSPICIOUS_SLIPS * self._smaller_sides[self.positive], SUSPICIOUS_TABLE_SLIPS * self.sizes.sum())
-            strong = errors[self.positive] < few
-            strong = strong or (column.kind in ("number", "date") and separates(values, self.y == self.positive))
-        return Finding("alone it can tell the classes apart almost perfectly", False) if strong else None
+        if empty.any() and self._belongs_to_one_class(~empty):
+            return "it is filled in for one class only"
+        if empty.sum() >= FEWEST_EMPTY and self._restates(empty.astype(int)):
+            return "whether it is empty gives the label away"
+        if flags is not None and any(self._restates(flag[self.rows].astype(int)) for flag in flags.T):
+            return "a word among its values gives the label away"
+        if column.kind != "category" and self._varies_in_every_class(values):
+            return None
+        codes = pd.factorize(values)[0] + 1
+        if codes.max() <= FEW_VALUES:
+            return "it is the label under another coding" if self._restates(codes) else None
+        if self._restates((codes > 0).astype(int) + (codes == np.bincount(codes)[1:].argmax() + 1)):
+            return "whether it has its commonest value gives the label away"
+        if column.kind == "category" and self._restates(_with_singles_joined(codes)):
+            return "it is the label under another coding (if it marks rows that belong together, pass it as the group)"
+        return None
+
+    def _is_suspicious(self, column: Column, values: np.ndarray) -> bool:
+        if column.kind == "text" and self._text_separates(values):
+            return True
+        if column.kind in ("number", "date") and separates(values, self.y == self.positive):
+            return True
+        if column.kind != "category" and self._varies_in_every_class(values):
+            return False
+        errors = self._errors(_with_singles_joined(pd.factorize(values)[0] + 1))[self.positive]
+        return bool(
+            errors
+            < min(SUSPICIOUS_SLIPS * self._smaller_sides[self.positive], SUSPICIOUS_TABLE_SLIPS * self.sizes.sum())
+        )
 
     @property
     def _smaller_sides(self) -> np.ndarray:
@@ -95,13 +117,13 @@ class LeakSearch:
         wrong = table[code, actual] * self.weights[actual] * (guessed != actual)
         return np.bincount(actual, wrong, classes) + np.bincount(guessed, wrong, classes)
 
-    def _is_restated(self, errors: np.ndarray) -> bool:
-        """Whether a column with these errors stands for the positive class, or for most of the table's classes."""
+    def _restates(self, codes: np.ndarray) -> bool:
+        """Whether these codes stand for the positive class, or for most of the table's classes."""
         sides = self._smaller_sides
         allowed = np.maximum(
             SLIPS * sides * (sides >= LARGE_CLASS), np.minimum(RARE_SLIPS * sides, TABLE_SLIPS * self.sizes.sum())
         )
-        matched = errors <= allowed
+        matched = self._errors(codes) <= allowed
         if len(sides) == 2:
             return bool(matched.all())
         return bool(matched.mean() > 0.5 or (matched & (sides >= LARGE_CLASS))[self.positive])
@@ -141,21 +163,9 @@ def separates(values: np.ndarray, positive: np.ndarray) -> bool:
 def _is_empty(column: Column, values: np.ndarray) -> np.ndarray:
     if column.kind == "text":
         return values == ""
-    return values == -1 if column.kind == "category" else np.isnan(values)
+    return values == MISSING if column.kind == "category" else np.isnan(values)
 
 
-def _as_codes(column: Column, values: np.ndarray) -> np.ndarray:
-    """A code for each value. For a measurement: whether it is missing, has its commonest value, or has any other."""
-    codes = pd.factorize(values)[0] + 1
-    if column.kind == "category" or codes.max() <= FEW_VALUES:
-        return codes
-    commonest = np.bincount(codes)[1:].argmax() + 1
-    return (codes > 0).astype(int) + (codes == commonest)
-
-
-def _restatement(column: Column, values: np.ndarray) -> str:
-    if len(pd.unique(values)) <= FEW_VALUES:
-        return "it is the label under another coding"
-    if column.kind == "category":
-        return "it is the label under another coding (if it marks rows that belong together, pass it as the group)"
-    return "whether it has its commonest value gives the label away"
+def _with_singles_joined(codes: np.ndarray) -> np.ndarray:
+    """One code for all the values that occur once, since having a value of its own can give a row away too."""
+    return np.where(np.bincount(codes)[codes] == 1, codes.max() + 1, codes)

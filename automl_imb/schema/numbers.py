@@ -19,6 +19,9 @@ from automl_imb.schema.spelling import Readings
 from automl_imb.schema.values import key
 
 SECONDS = "seconds"
+PERCENT = "%"
+# In a column of percentages up to this, a larger bare number has lost its sign, and would count a hundredfold.
+LARGEST_SHARE = 1.5
 CURRENCY = re.compile(r" ?([$€£¥₹₩₽₺₪₫฿]|(?<![a-z])(?:usd|eur|gbp|chf|jpy|cny|inr|aud|cad|brl|sek|pln)(?![a-z])) ?")
 SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '\u2019](?=\d{3})")
 AMOUNT = re.compile(
@@ -97,10 +100,10 @@ class Numbers:
         return rows
 
     def in_other_units(self, expected: str) -> np.ndarray:
-        """Marks the distinct values whose unit is not the column's. Any currency fits a column that names none."""
+        """Marks the distinct values whose unit is not the column's. A currency or % fits a column that names none."""
         others = np.zeros(len(self.parsed), bool)
         for unit in set(self.parsed["unit"]) - {"", expected}:
-            if expected or not is_currency(unit):
+            if expected or not (is_currency(unit) or unit == PERCENT):
                 others |= self.parsed["unit"] == unit
         return others
 
@@ -171,9 +174,7 @@ def _amount(text: str) -> Number:
     if found is None:
         return NOT_A_NUMBER
     unit = found["unit"] or (currency[1] if currency else "")
-    if unit == "%":
-        unit = ""
-    elif len(unit) > 2:
+    if len(unit) > 2:
         unit = unit.removesuffix("s")
     bounded = bool(found["bound"]) or found["after"] == "+"
     return Number(_value(found, "."), _value(found, ","), unit, bounded)
@@ -186,7 +187,7 @@ def _value(found: re.Match[str], decimal: str) -> float:
     value = float(digits + (found["exponent"] or ""))
     if found["bracket"] or "-" in (found["sign"], found["after"]):
         value = -value
-    if found["unit"] == "%":
+    if found["unit"] == PERCENT:
         value /= 100
     if found["bound"] in ("<", ">"):
         step = BEYOND_BOUND * (abs(value) or 1)

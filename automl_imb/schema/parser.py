@@ -14,8 +14,8 @@ from automl_imb.schema.categories import AMBIGUOUS, MISSING, UNKNOWN
 from automl_imb.schema.cells import Cells
 from automl_imb.schema.column import Column
 from automl_imb.schema.dates import Dates, Stamps, is_zero_date
-from automl_imb.schema.numbers import Numbers
-from automl_imb.schema.spelling import UNSTATED, Readings, Spelling, agreed, first_known
+from automl_imb.schema.numbers import LARGEST_SHARE, PERCENT, Numbers
+from automl_imb.schema.spelling import UNSTATED, Spelling, agreed
 from automl_imb.schema.values import BLANKS, NO_VALUE, PANDAS_GAPS, TRUTHS, key, written
 from automl_imb.schema.zones import local_clock
 
@@ -55,7 +55,7 @@ class Parser:
 
     def shown(self, column: Column) -> list[Any]:
         """The spellings that a number's or a date's cells show themselves to be in."""
-        return self.numbers(column.name).shown if column.kind == "number" else self.dates(column.name).shown
+        return self._parsed(column).shown
 
     def read_all(self, columns: Sequence[Column]) -> dict[str, np.ndarray]:
         return {column.name: self.read(column, columns) for column in columns}
@@ -67,6 +67,8 @@ class Parser:
         """
         if column.kind == "number":
             values = self._read_numbers(column, others)
+            if column.unit == PERCENT:
+                self._check_percent_signs(column, values)
             infinite = np.isinf(values)
             return np.where(infinite, np.nan, values) if np.count_nonzero(infinite) else values
         if column.kind == "category":
@@ -77,13 +79,22 @@ class Parser:
             return cells.spread(np.array(texts, object), "")
         return local_clock(*self.read_stamps(column, others), column.zone)
 
+    def read_flags(self, columns: Sequence[Column]) -> dict[str, np.ndarray]:
+        """For each column with flagged words: a row a row, and a column a word, with 1 where the cell holds it."""
+        flags = {}
+        for column in (each for each in columns if each.flagged):
+            cells = self.cells[column.name]
+            keys = cells.spread(np.array([key(value) for value in cells.distinct], object), "")
+            flags[column.name] = (keys[:, None] == np.array(column.flagged, object)).astype(float)
+        return flags
+
     def read_stamps(self, column: Column, others: Sequence[Column] = ()) -> Stamps:
         dates = self.dates(column.name)
         if dates.plain is not None:
             return dates.plain
         order = self.stated.day_first
         if order is None and dates.readings.open.any():
-            order = self._settle(column, dates.readings, column.day_first, others)
+            order = bool(self._settle(column, column.day_first, others))
         clock = dates.readings.under(order)
         self._check_unread(column, np.isnan(clock), "date")
         return Stamps(dates.cells.spread(clock), dates.cells.spread(dates.offsets))
@@ -97,7 +108,7 @@ class Parser:
         if (plain := numbers.plain_under(decimal or column.decimal)) is not None:
             return plain
         if decimal is None and numbers.readings.open.any():
-            decimal = self._settle(column, numbers.readings, _learnt_mark(column, numbers), others)
+            decimal = str(self._settle(column, _learnt_mark(column, numbers), others))
         values = numbers.readings.under(decimal)
         values[numbers.in_other_units(column.unit)] = np.nan
         if column.yes_or_no:
@@ -106,9 +117,14 @@ class Parser:
         self._check_unread(column, np.isnan(values), f"number in {column.unit}" if column.unit else "number")
         return cells.spread(values)
 
+    def _check_percent_signs(self, column: Column, values: np.ndarray) -> None:
+        cells = self.cells[column.name]
+        if (large := np.abs(values) > LARGEST_SHARE).any():
+            signed = cells.spread(self.numbers(column.name).parsed["unit"] == PERCENT, False)
+            cells.require(signed | ~large, "its % sign, or else a share such as 0.25")
+
     def _read_codes(self, column: Column) -> np.ndarray:
         cells = self.cells[column.name]
-        gap = MISSING if column.gap_word is None else column.vocabulary.code(column.gap_word)
         codes = [column.vocabulary.code(value) for value in cells.distinct]
         if AMBIGUOUS in codes:
             pairs = zip(codes, cells.distinct, strict=True)
@@ -117,30 +133,32 @@ class Parser:
                 raise InputError(
                     f"Several known categories could be meant: {cells.first(lost)}. Read that column as text."
                 )
-        meant = {MISSING: gap, AMBIGUOUS: UNKNOWN}
-        return cells.spread(np.array([meant.get(code, code) for code in codes], float), gap)
+        meant = {MISSING: column.gap_code, AMBIGUOUS: UNKNOWN}
+        return cells.spread(np.array([meant.get(code, code) for code in codes], float), column.gap_code)
 
-    def _settle(self, column: Column, readings: Readings, learnt: Any, others: Sequence[Column]) -> Any:
-        """The spelling for the cells that have two readings."""
-        cells = self.cells[column.name]
+    def _settle(self, column: Column, learnt: str | bool | None, others: Sequence[Column]) -> str | bool:
+        """The spelling for a column's cells that have two readings: the learnt one, or failing that the batch's."""
+        own = self._parsed(column)
         doubt, remedy = DOUBTS[column.type]
+        problem = f"{doubt}: {own.cells.first(own.readings.open)}."
+        witnesses = [column] if own.shown else [other for other in others if other.type == column.type]
         if learnt is None:
-            shown = readings.shown or [
-                each for other in others if other.type == column.type for each in self.shown(other)
-            ]
-            if (spelling := agreed(shown)) is None:
-                raise InputError(f"{doubt}: {cells.first(readings.open)}. {remedy}")
-            return spelling
-        # Another column is a witness only if it too has left its own spelling.
-        witnesses = [column] if readings.shown else [each for each in others if _learnt(each, column.type) == learnt]
+            if (shown := agreed(each for witness in witnesses for each in self.shown(witness))) is None:
+                raise InputError(f"{problem} {remedy}")
+            return shown
         for witness in witnesses:
-            if contrary := [each for each in self.shown(witness) if each != learnt]:
-                parsed = self.numbers(witness.name) if column.kind == "number" else self.dates(witness.name)
+            contrary = [each for each in self.shown(witness) if each != learnt]
+            # Another column counts only if it, too, has left the spelling that it had.
+            if contrary and (witness is column or witness.spelling == learnt):
+                parsed = self._parsed(witness)
                 raise InputError(
-                    f"{doubt}: {cells.first(readings.open)}. The table is not spelt as the training data was, or "
-                    f"not in one way: {parsed.cells.first(parsed.readings.only_under(contrary[0]))}. {remedy}"
+                    f"{problem} The table is not spelt as the training data was, or not in one way: "
+                    f"{parsed.cells.first(parsed.readings.only_under(contrary[0]))}. {remedy}"
                 )
         return learnt
+
+    def _parsed(self, column: Column) -> Numbers | Dates:
+        return self.numbers(column.name) if column.kind == "number" else self.dates(column.name)
 
     def _check_unread(self, column: Column, unread: np.ndarray, need: str) -> None:
         """Refuse a value that did not parse, unless it stands for no value."""
@@ -159,17 +177,10 @@ def is_gap(value: Any, among: str) -> bool:
     return key(value) in NO_VALUE or (among == "date" and is_zero_date(value))
 
 
-def _learnt(column: Column, among: str) -> Any:
-    """A column's spelling, if it is of this type. Where nothing says otherwise, a point marks decimals."""
-    if column.type != among:
-        return None
-    return first_known(column.decimal, ".") if among == "number" else column.day_first
-
-
 def _learnt_mark(column: Column, numbers: Numbers) -> str | None:
     """The decimal mark for a column's cells with two readings, or ``None`` if the fit has left them open."""
     if column.decimal and column.thousands:
         return column.decimal
-    decimal = _learnt(column, "number")
+    decimal = column.decimal or "."
     doubtful = (numbers.cells.distinct[position] for position in np.flatnonzero(numbers.readings.open))
     return decimal if any(decimal in key(value) for value in doubtful) else None

@@ -12,9 +12,10 @@ from scipy.sparse.csgraph import connected_components
 from automl_imb.errors import InputError, listing
 from automl_imb.schema.column import NESTED, Column
 from automl_imb.schema.dataset import Dataset
-from automl_imb.schema.frames import as_frame, check_order, find_column, find_columns_named, is_label
-from automl_imb.schema.inference import asked_types, describe_reading, find_columns, learn
+from automl_imb.schema.frames import as_frame, check_order, find_column, find_columns_named, has_names, is_label
+from automl_imb.schema.inference import asked_types, find_columns
 from automl_imb.schema.labels import find_classes
+from automl_imb.schema.learning import describe_reading, learn
 from automl_imb.schema.parser import Parser
 from automl_imb.schema.roles import Roles, declared_weights
 from automl_imb.schema.schema import Remark, Schema
@@ -49,16 +50,12 @@ def prepare(
     check_order(X, y=y, groups=groups, time=time, sample_weight=weights)
     wide = Schema.of_wide(X)
     frame = pd.DataFrame(index=range(X.shape[0])) if wide else as_frame(X)
-    notes.extend(frame.attrs.get("notes", ()))
+    notes.extend(frame.attrs.get("automl_imb.notes", ()))
     classes, codes = find_classes(y, pos_label, notes)
-    if len(codes) != len(frame):
-        raise InputError(f"X has {len(frame):,} rows but y has {len(codes):,}. Pass one label a row.")
     if weights is None and (weights := declared_weights(frame)):
         notes.append(f"Weighted the rows as their file says, by {weights!r}.")
-    labelled = Roles(frame, codes >= 0, spelling)
-    if not labelled.kept.all():
-        notes.append(f"Set aside {(~labelled.kept).sum():,} rows that have no label.")
-    roles, row_weights = _weighted(labelled, weights, notes)
+    labelled = Roles.of_labelled(frame, codes, spelling, notes.append)
+    roles, row_weights = labelled.weighted(weights, notes.append)
     codes = codes[roles.kept]
     if len(emptied := np.setdiff1d(np.arange(len(classes)), codes)):
         raise InputError(f"Every row of class {listing(classes.labels[emptied])} has a weight of zero.")
@@ -83,29 +80,20 @@ def prepare(
         else:
             reasons[time_column.name] = TIME_REASON
     columns, values = _read(parser, [column for name, column in found.items() if name not in reasons], notes)
-    screened = screen(columns, values, codes, classes.positive, wanted)
+    flags = parser.read_flags(columns)
+    screened = screen(columns, values, flags, codes, classes.positive, wanted)
     notes.extend(screened.notes)
     remarks |= screened.suspect | screened.left_out | reasons
     schema = Schema(
         screened.columns,
         list(frame.columns),
         table_spelling,
+        has_names(X),
         {name: Remark(found[name].type, reason) for name, reason in remarks.items()},
     )
     joined = user_groups if screened.copies is None else _joined(screened.copies, user_groups)
-    table = assemble(screened.columns, values)
+    table = assemble(screened.columns, values, flags)
     return Dataset(table, codes, classes, schema, roles.kept, joined, order, row_weights, user_groups, dated)
-
-
-def _weighted(labelled: Roles, source: Any, notes: list[str]) -> tuple[Roles, np.ndarray | None]:
-    """The rows that have any weight, and their weights."""
-    weights = labelled.weights(source)
-    if weights is None or weights.all():
-        return labelled, weights
-    notes.append(f"Set aside {(weights == 0).sum():,} rows whose weight is zero.")
-    kept = labelled.kept.copy()
-    kept[kept] = weights > 0
-    return replace(labelled, kept=kept), weights[weights > 0]
 
 
 def _not_features(

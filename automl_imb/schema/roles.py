@@ -1,5 +1,6 @@
 """Reads what a user says about each row besides its label: its group, its time and its weight."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,18 +29,40 @@ class Roles:
     kept: np.ndarray
     stated: Spelling
 
+    @classmethod
+    def of_labelled(
+        cls, frame: pd.DataFrame, labels: np.ndarray, stated: Spelling, say: Callable[[str], None]
+    ) -> "Roles":
+        """For the rows whose entry in ``labels`` is a class."""
+        if len(labels) != len(frame):
+            raise InputError(f"X has {len(frame):,} rows but y has {len(labels):,}. Pass one label a row.")
+        if unlabelled := np.count_nonzero(labels < 0):
+            if unlabelled == len(labels):
+                raise InputError("No row has a label.")
+            say(f"Set aside {unlabelled:,} rows that have no label.")
+        return cls(frame, labels >= 0, stated)
+
+    def weighted(self, source: Any, say: Callable[[str], None]) -> tuple["Roles", np.ndarray | None]:
+        """For the rows that have any weight, and their weights."""
+        weights = None if source is None else self._weights(source)
+        if weights is None or weights.all():
+            return self, weights
+        say(f"Set aside {(weights == 0).sum():,} rows whose weight is zero.")
+        kept = self.kept.copy()
+        kept[kept] = weights > 0
+        return replace(self, kept=kept), weights[weights > 0]
+
     def all_cells(self) -> dict[str, Cells]:
         """Every column of the frame, by name."""
         rows = self.frame if self.kept.all() else self.frame[self.kept]
         return {name: Cells.of(series) for name, series in rows.items()}
 
-    def weights(self, source: Any) -> np.ndarray | None:
-        if source is None:
-            return None
+    def _weights(self, source: Any) -> np.ndarray:
         cells = self.cells(source, "sample_weight")
         parser = Parser({cells.name: cells}, self.stated)
         column = Column(cells.name, "number", decimal=agreed(parser.numbers(cells.name).shown))
         if column.decimal is None and parser.numbers(cells.name).plain_under(None) is None:
+            # Weights such as 1.250 leave the mark open, so the rest of the table is asked.
             column = replace(column, decimal=find_columns(Parser(self.all_cells()), {})[1].decimal)
         weights = parser.read(column)
         cells.require(weights >= 0, "a weight of zero or more")
@@ -109,5 +132,5 @@ class Roles:
 
 def declared_weights(frame: pd.DataFrame) -> str | None:
     """The column that holds the weights which a frame's file gave its rows."""
-    name = frame.attrs.get("weight")
+    name = frame.attrs.get("automl_imb.weight")
     return name if isinstance(name, str) and name in frame.columns else None

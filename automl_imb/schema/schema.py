@@ -40,6 +40,8 @@ class Schema:
         All the training columns, in order; they name the columns of an array.
     spelling
         That of the training table as a whole.
+    named
+        Whether the names are the user's, as opposed to `default_names`.
     remarks
         By name, for every column that is not in use and some that are.
     """
@@ -47,18 +49,15 @@ class Schema:
     columns: Sequence[Column]
     names: Sequence[str]
     spelling: Spelling
+    named: bool
     remarks: Mapping[str, Remark] = field(default_factory=dict)
 
     @classmethod
     def of_wide(cls, X: Any) -> "Schema | None":
         """The schema of a sparse matrix that is too wide to make dense, if ``X`` is one."""
         if sparse.issparse(X) and X.shape[1] > DENSE_COLUMNS:
-            return cls([], default_names(X.shape[1]), UNSTATED)
+            return cls([], default_names(X.shape[1]), UNSTATED, named=False)
         return None
-
-    @property
-    def named(self) -> bool:
-        return list(self.names) != default_names(len(self.names))
 
     def transform(self, X: Any, stated: Spelling = UNSTATED) -> Table:
         if not self.columns:
@@ -66,7 +65,7 @@ class Schema:
             check_width(matrix.shape[1], len(self.names))
             return sparse_table(matrix)
         parser = self._parser(X, [column.name for column in self.columns], stated)
-        return assemble(self.columns, parser.read_all(self.columns))
+        return assemble(self.columns, parser.read_all(self.columns), parser.read_flags(self.columns))
 
     def read_costs(
         self, X: Any, names: Sequence[str], stated: Spelling, rows: np.ndarray | None = None
@@ -92,5 +91,5 @@ class Schema:
         return table
 
     def _parser(self, X: Any, wanted: Sequence[str], stated: Spelling, rows: np.ndarray | None = None) -> Parser:
-        frame, positions = locate(X, wanted, self.names)
+        frame, positions = locate(X, wanted, self.names, self.named)
         return Parser(cells_of(frame if rows is None else frame[rows], positions), stated)

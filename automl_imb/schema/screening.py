@@ -45,7 +45,12 @@ class Screened:
 
 
 def screen(
-    columns: Sequence[Column], values: Mapping[str, np.ndarray], y: np.ndarray, positive: int, keep: Collection[str]
+    columns: Sequence[Column],
+    values: Mapping[str, np.ndarray],
+    flags: Mapping[str, np.ndarray],
+    y: np.ndarray,
+    positive: int,
+    keep: Collection[str],
 ) -> Screened:
     """Screen training columns. Those in ``keep`` are left out only if they never vary."""
     left_out = {column.name: CONSTANT for column in columns if _is_constant(values[column.name])}
@@ -69,7 +74,7 @@ def screen(
     search = LeakSearch(y, originals, positive)
     suspect: dict[str, str] = {}
     for column in remaining():
-        if finding := search.examine(column, values[column.name]):
+        if finding := search.examine(column, values[column.name], flags.get(column.name)):
             (left_out if finding.restates and column.name not in keep else suspect)[column.name] = finding.reason
     screened = Screened(remaining(), left_out, suspect, copies)
     if not screened.columns:

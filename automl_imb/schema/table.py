@@ -38,8 +38,8 @@ class Table:
         return Table(np.vstack([each.numbers for each in tables]), np.vstack([each.codes for each in tables]), counts)
 
 
-def assemble(columns: Sequence[Column], values: Mapping[str, np.ndarray]) -> Table:
-    """Put the columns that `Parser.read` returned together."""
+def assemble(columns: Sequence[Column], values: Mapping[str, np.ndarray], flags: Mapping[str, np.ndarray]) -> Table:
+    """Put what `Parser.read` and `Parser.read_flags` returned together."""
     numbers, codes, counts = [], [], []
     for column in columns:
         cells = values[column.name]
@@ -54,6 +54,8 @@ def assemble(columns: Sequence[Column], values: Mapping[str, np.ndarray]) -> Tab
             numbers += [(days + 3) // 1 % 7, days % 1 * 24]
             if column.kind == "date":
                 numbers += [days, days % 365.2425]
+        if column.flagged:
+            numbers.append(flags[column.name])
     rows = len(cells)
     return Table(
         np.column_stack(numbers) if numbers else np.empty((rows, 0)),
@@ -67,6 +69,7 @@ def parts(columns: Sequence[Column]) -> Iterator[tuple[str, slice]]:
     ends = dict.fromkeys(("numbers", "codes", "counts"), 0)
     for column in columns:
         block, width = PLACES[column.kind]
+        width += len(column.flagged)
         ends[block] += width
         yield block, slice(ends[block] - width, ends[block])
 

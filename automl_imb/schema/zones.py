@@ -69,14 +69,15 @@ def local_clock(clock: np.ndarray, offset: np.ndarray, zone: str | None) -> np.n
     """The stamps on the clock that a model has learnt its hours from.
 
     In a column of one zone, a stamp from elsewhere is moved to that zone, since files and requests often carry the
-    same moment in UTC. A stamp that is only an hour off is in summer time, and stays as it is.
+    same moment in UTC. Where the zone is known only by one offset, a stamp that is an hour off stays as it is: the
+    clocks have changed.
     """
     zoned = ~np.isnan(clock + offset)
     if zone is None or not zoned.any():
         return clock
     own = offset[zoned]
     change = _offsets_in(zone, clock[zoned] - own) - own
-    if zone != "UTC":
+    if zone.startswith(("UTC+", "UTC-")):
         change[(np.abs(change) <= HOUR) & (own != 0)] = 0
     local = clock.copy()
     local[zoned] += change

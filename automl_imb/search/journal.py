@@ -3,7 +3,7 @@
 import io
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -53,11 +53,11 @@ class Journal:
         searches = (search for (search,) in self._query("SELECT DISTINCT search FROM trials"))
         return {trial.candidate.key: trial.candidate for search in searches for trial in self.trials(search)}
 
-    def keep_only(self, recipes: Iterable[Recipe]) -> None:
-        """Drop the fits of all other recipes."""
-        starts = tuple(recipe.key_start for recipe in recipes)
+    def keep_only(self, recipes: Collection[Recipe]) -> None:
+        """Drop the fits of all other recipes, and those whose candidate was not recorded and so cannot be checked."""
+        kept = {key for key, candidate in self.candidates().items() if candidate.recipe in recipes}
         for (key,) in self._query("SELECT DISTINCT candidate FROM fits"):
-            if not key.startswith(starts):
+            if key not in kept:
                 self._query("DELETE FROM fits WHERE candidate = ?", key)
 
     def forget_other_versions(self, versions: Mapping[str, str]) -> None:
@@ -152,8 +152,10 @@ def _claim(database: sqlite3.Connection, folder: str | Path, identity: Mapping[s
     earlier = dict(database.execute("SELECT * FROM run"))
     changed = [name for name, value in earlier.items() if identity.get(name) != value]
     if changed and database.execute("SELECT 1 FROM fits").fetchone():
+        older = not database.execute("SELECT 1 FROM code WHERE component = ?", [VERSIONS]).fetchone()
+        hint = " It is from an earlier release, which may have read the same table otherwise." * older
         raise InputError(
-            f"{folder} holds a search that differs from this one in {listing(changed)}. "
+            f"{folder} holds a search that differs from this one in {listing(changed)}.{hint} "
             "Choose another folder, or delete that one to start afresh."
         )
     with database:

@@ -17,6 +17,8 @@ from mlflow.pyfunc.context import get_prediction_context
 from mlflow.types import ColSpec, DataType, Schema
 from mlflow.types.schema import AnyType
 
+from automl_imb.errors import warn
+
 SERVER = "mlflow.pyfunc.scoring_server"
 
 
@@ -34,7 +36,10 @@ class Inputs(Schema):
 
 def pass_cells_as_sent(types: Mapping[str, str]) -> None:
     """Call this while MLflow loads a model whose columns have these types. Other models are treated as before."""
-    if not types or (metadata := _metadata_being_loaded()) is None:
+    if not types:
+        return
+    if (metadata := _metadata_being_loaded()) is None:
+        warn("This version of MLflow will parse requests itself, so send each column as its signature types it.")
         return
     metadata.get_input_schema = Inputs(types).in_force
     server: Any = sys.modules.get(SERVER)  # Only a process that scores requests has it.

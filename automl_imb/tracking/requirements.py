@@ -12,9 +12,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from automl_imb.registry import OWN_PACKAGE
 from automl_imb.tracking.wheels import write_wheel
 
-OWN_PACKAGE = "automl-imb"
 WHEELS = "wheels"
 
 

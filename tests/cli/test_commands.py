@@ -90,6 +90,7 @@ def test_evaluate_by_a_column_scores_each_of_its_values_apart(command):
         f"On {later['new'].sum()} rows where new is 'True'"
         in command("evaluate", "run", "later.csv", "--by", "new").out
     )
+    assert command("evaluate", "run", "later.csv", "--by", "shop", "--group", "shop").status == 0
     assert "--by" in command("evaluate", "run", "later.csv", "--group", "new").err
 
 

@@ -50,7 +50,7 @@ def test_a_line_gives_its_values(line, row):
 
 def test_weights_become_a_column_that_is_not_the_label():
     X, y = read_labelled(written(ARFF + "1,a,no,{2.5}\n2,b,no\n{0 3, 1 c}, {4} % sparse\n4,d,no {0.5}\n"), None)
-    assert X[X.attrs["weight"]].tolist() == [2.5, 1, 4, 0.5]
+    assert X[X.attrs["automl_imb.weight"]].tolist() == [2.5, 1, 4, 0.5]
     assert (X["the size"].tolist(), y.tolist()) == ([1, 2, 3, 4], ["no"] * 4)
 
 
@@ -79,7 +79,7 @@ def test_keel_declares_its_output_and_its_inputs():
     ]
     X, y = read_labelled(path, None)
     assert (list(X.columns), y.name) == (["RI", "Share"], "Class")
-    assert "Left out 'Ref'" in X.attrs["notes"][0]
+    assert "Left out 'Ref'" in X.attrs["automl_imb.notes"][0]
     with pytest.raises(InputError, match="several outputs: 'Class', 'Ref'"):
         read_labelled(written(KEEL.replace("@outputs Class", "@output class, Ref")), None)
 

@@ -80,7 +80,7 @@ def test_a_row_of_empty_cells_is_a_row_and_a_blank_line_is_not():
     frame = read_table(written('a,b,c\n,,\n1,2,3\n\n  \n,\n"","",""\n4,5,6\n,,\n\n\x1a'))
     assert cells(frame) == [[""] * 3, ["1", "2", "3"], [""] * 3, [""] * 3, ["4", "5", "6"], [""] * 3]
     assert list(frame.index) == [2, 3, 6, 7, 8, 9]
-    assert frame.attrs["notes"] == []
+    assert frame.attrs["automl_imb.notes"] == []
 
 
 def test_the_byte_order_mark_of_a_joined_empty_file_is_no_row():
@@ -104,7 +104,7 @@ def test_a_row_that_starts_with_a_hash_is_a_row_or_an_error():
 def test_whatever_is_skipped_is_in_the_notes():
     frame = read_table(written("Sales\n# by day\na,b\n1,2\n# checked\n\ufeffa,b\n3,4\n A ,b\n"))
     assert list(frame.index) == [4, 7]
-    assert frame.attrs["notes"] == [
+    assert frame.attrs["automl_imb.notes"] == [
         "Skipped rows 1, 2 above the table, starting 'Sales'.",
         "Skipped rows 6, 8, where the header is repeated.",
         "Skipped the comment in row 5.",

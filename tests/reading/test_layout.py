@@ -42,7 +42,7 @@ def body(kinds, rows=60):
 def test_a_first_row_of_data_is_kept(first, kinds):
     frame = read_table(written(f"{first}\n{body(kinds)}"))
     assert (len(frame), cells(frame)[0], frame.columns[0]) == (61, first.split(","), "column 1")
-    assert "Row 1 holds data" in frame.attrs["notes"][0]
+    assert "Row 1 holds data" in frame.attrs["automl_imb.notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -98,3 +98,7 @@ def test_a_first_row_of_another_width_is_not_taken_for_a_title(top, kinds):
 def test_rows_under_an_earlier_header_are_not_taken_for_titles():
     with pytest.raises(InputError, match="Rows 1 and 7 start tables with different columns"):
         read_table(written(f"a,y\n{body('float label', 5)}a,b,y\n{body('float float label')}"))
+
+
+def test_a_row_with_every_tick_is_not_taken_for_the_header():
+    assert len(read_table(written("milk,bread\nmilk,\nmilk,bread\n,bread\n"))) == 3

@@ -61,7 +61,7 @@ def test_the_row_numbers_of_a_filtered_frame_are_left_out_and_noted():
     FRAME.iloc[[7, 1, 3]].to_parquet("a.parquet")
     frame = both_ways("a.parquet")
     assert cells(frame) == cells(FRAME.iloc[[7, 1, 3]])
-    assert "unnamed row numbers" in frame.attrs["notes"][0]
+    assert "unnamed row numbers" in frame.attrs["automl_imb.notes"][0]
 
 
 def test_values_keep_their_types():
@@ -110,7 +110,7 @@ def test_parts_are_read_in_natural_order():
         Path("parts", name).write_text("")
     frame = both_ways("parts")
     assert cells(frame) == cells(FRAME)
-    assert frame.attrs["notes"] == ["Skipped what is not Parquet in parts: 'rows.csv'."]
+    assert frame.attrs["automl_imb.notes"] == ["Skipped what is not Parquet in parts: 'rows.csv'."]
 
 
 def test_partitions_become_columns():
@@ -125,7 +125,7 @@ def test_parts_may_differ_in_columns_and_in_widths_of_types():
     pd.DataFrame({"late": ["yes"], "kind": ["b"], "n": [2**60], "new": [5]}).to_parquet("parts/2.parquet")
     frame = both_ways("parts")
     assert cells(frame) == [[1, "a", None, None], [2**60, "b", "yes", 5]]
-    assert "lack 'new'" in frame.attrs["notes"][0]
+    assert "lack 'new'" in frame.attrs["automl_imb.notes"][0]
     pd.DataFrame({"n": ["x"]}).to_parquet("parts/3.parquet")
     with pytest.raises(InputError, match="column 'n' different types"):
         read_table("parts")

@@ -33,7 +33,7 @@ def test_a_stray_cell_is_named_and_costs_no_memory(address, tmp_path):
     path = saved([["ref", "x", "label"], *ROWS], **{address: "stray"})
     frame = read_table(path)
     assert (list(frame.columns), cells(frame), list(frame.index)) == (["ref", "x", "label"], ROWS, list(range(2, 202)))
-    assert frame.attrs["notes"] == [f"Skipped the cells that lie apart from the table: '{address}'."]
+    assert frame.attrs["automl_imb.notes"] == [f"Skipped the cells that lie apart from the table: '{address}'."]
     (tmp_path / "loaded.xlsx").write_bytes(close_gaps((tmp_path / path).read_bytes()).content)
     sheet = CalamineWorkbook.from_path("loaded.xlsx").get_sheet_by_index(0, load_merged_cells=False)
     assert sheet.height * sheet.width < 5000
@@ -44,7 +44,7 @@ def test_empty_rows_inside_the_table_are_rows_and_rows_far_below_are_kept():
     frame = read_table(saved(top, A900000=7, B900000=0.5))
     assert cells(frame) == [[None] * 3, ROWS[0], [None] * 3, ROWS[1], [7, 0.5, None]]
     assert list(frame.index) == [4, 5, 6, 7, 900000]
-    assert frame.attrs["notes"] == [
+    assert frame.attrs["automl_imb.notes"] == [
         "Skipped row 1 above the table, starting 'Payments'.",
         "Skipped row 8, where the header is repeated.",
         "Skipped the empty rows 9 to 899999.",
@@ -76,7 +76,7 @@ def test_a_hidden_sheet_is_read_only_by_name(state):
     path = saved([["ref", "x", "label"], *ROWS], hidden=state)
     frame = read_table(path)
     assert cells(frame) == ROWS
-    assert "'lookup'" in frame.attrs["notes"][0]
+    assert "'lookup'" in frame.attrs["automl_imb.notes"][0]
     assert cells(read_table(path, sheet="lookup")) == [["a", 1]]
     with pytest.raises(InputError, match="hides the sheets 'lookup'"):
         read_table(saved([], hidden=state))

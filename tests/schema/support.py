@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from automl_imb.schema.cells import Cells
-from automl_imb.schema.inference import find_columns, learn
+from automl_imb.schema.inference import find_columns
+from automl_imb.schema.learning import learn
 from automl_imb.schema.parser import Parser
 from automl_imb.schema.spelling import UNSTATED
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from automl_imb import InputError
+from automl_imb.schema.preparing import prepare
 from tests.schema.support import NAN, learnt, words
 
 
@@ -34,6 +35,12 @@ def test_stray_spellings_are_one_value(cells, expected):
     assert learnt(cells)[0].words == expected
 
 
+def test_ignoring_letter_case_is_reported():
+    notes = []
+    prepare(pd.DataFrame({"c": ["Web", "WEB", "Shop"] * 4}), [0, 1] * 6, notes)
+    assert notes == ["Ignored letter case in 'c': 'Web', 'WEB', for one, are the same category."]
+
+
 def test_spellings_whose_labels_differ_are_not_stray():
     cells = np.array(["urgent", "URGENT", "calm"] * 100)
     rng = np.random.default_rng(0)
@@ -46,6 +53,7 @@ def test_spellings_whose_labels_differ_are_not_stray():
     [
         (["01", "02", "HQ"], [1, 2.0, "1", "hq", 3, None], ["01", "02", "01", "HQ", "(unknown)", "(missing)"]),
         (["1.00", "2.50", "x"], [1, "1", 2.5, "2,5"], ["1.00", "1.00", "2.50", "2.50"]),
+        (["1,000", "5", "other"], [1000, 1, "5,000"], ["1,000", "(unknown)", "(unknown)"]),
         (pd.Categorical([1, 2]), ["1.00", "02", True], ["1", "2", "(unknown)"]),
         (pd.Categorical(np.float32([0.1, 0.7])), ["0.1", 0.7, np.float32(0.1)], ["0.1", "0.7", "0.1"]),
         (["Y", "N", "unknown"], [True, 1, "yes", "FALSE", 0.0], ["Y", "Y", "Y", "N", "N"]),

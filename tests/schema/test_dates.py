@@ -28,6 +28,8 @@ def hours(values):
         (["13/01/1970", "01/14/1970"], [12 * DAY, 13 * DAY]),
         (["2 Jan 1970", "January 3rd, 1970 at 6:00 AM", None], [DAY, 54 * HOUR, NAN]),
         (["Fri Jan 2 01:00:00 1970", "02JAN1970:02:00:00", "1970年1月2日"], [25 * HOUR, 26 * HOUR, DAY]),
+        (["1970-01-01T09", "1970-01-01 10"], [9 * HOUR, 10 * HOUR]),
+        (["1970-01-01 10:30:5", "1970-1-2 9:5"], [10.5 * HOUR + 5, 33 * HOUR + 300]),
         (["1970-02", "Mar 1970", "1970Q2"], [31 * DAY, 59 * DAY, 90 * DAY]),
         ([date(1970, 1, 2), None, "1970-01-03"], [DAY, NAN, 2 * DAY]),
         (pd.period_range("1970-01", periods=2, freq="M"), [0, 31 * DAY]),
@@ -97,6 +99,12 @@ def test_hours_are_local_whether_later_stamps_have_the_zone_none_or_utc(zone, as
     for stamps in (zoned, CLOCKS, zoned.tz_convert("UTC"), zoned.tz_convert("UTC").strftime("%Y-%m-%dT%H:%M:%SZ")):
         np.testing.assert_array_equal(later(column, stamps), values)
     assert hours(later(learnt(CLOCKS)[0], zoned)) == CLOCKS.hour.tolist()
+
+
+def test_a_moment_has_one_hour_from_whichever_zone_it_is_sent():
+    column = learnt(CLOCKS.tz_localize("Europe/Berlin"))[0]
+    noon = pd.Timestamp("2024-07-01 12:00", tz="Europe/Berlin")
+    assert hours(later(column, [str(noon.tz_convert(f"Europe/{city}")) for city in ("London", "Athens")])) == [12, 12]
 
 
 def test_summer_time_that_the_fit_never_saw_keeps_its_hour():

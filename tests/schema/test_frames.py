@@ -22,6 +22,19 @@ def test_columns_of_any_label_can_be_reordered(labels):
     )
 
 
+def test_columns_that_are_really_called_x0_and_x1_are_not_taken_by_position():
+    model = quick(outer_cv=None).fit(pd.DataFrame(X[:, :2], columns=["x0", "x1"]), Y)
+    with pytest.raises(InputError, match=r"lacks columns.*'x1'"):
+        model.predict(pd.DataFrame(X[:, :2], columns=["id", "x0"]))
+
+
+def test_a_frames_own_attrs_are_not_taken_for_ours():
+    frame = pd.DataFrame(abs(X), columns=list("abc"))
+    frame.attrs = {"notes": "from the third quarter", "weight": "a"}
+    model = quick().fit(frame, Y)
+    assert (model.notes_, model.schema_["used"].all()) == ([], True)
+
+
 def test_a_missing_label_is_not_made_up_for_by_position():
     model = quick(outer_cv=None).fit(pd.DataFrame(X, columns=[1, 2, 3]), Y)
     with pytest.raises(InputError, match=r"lacks columns.*'3'"):

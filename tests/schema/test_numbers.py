@@ -6,10 +6,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from automl_imb import InputError
+from automl_imb import InputError, read_table
 from automl_imb.schema.preparing import prepare
 from automl_imb.schema.spelling import Spelling
 from tests.schema.support import DAY, HOUR, NAN, later, learnt, parser_of
+from tests.support import quick
 
 AMOUNTS = [f"{each}.25" for each in range(100, 160)]
 
@@ -99,6 +100,28 @@ def test_stray_words_count_as_missing_and_are_reported(strays):
     assert f"in {len(strays)} of {len(cells)} rows: column 'c', row 60 holds {strays[0]!r}" in notes[0]
     with pytest.raises(InputError, match="column 'c', row 1 holds 'twelve'"):
         later(data.schema.columns[0], [strays[0].upper(), "twelve"])
+
+
+def test_common_words_among_numbers_keep_their_signal():
+    rng = np.random.default_rng(0)
+    cells = np.where(rng.random(600) < 0.5, rng.random(600).round(3), rng.choice(["too high", "not tested"], 600))
+    y = rng.random(600) < np.where(cells == "too high", 0.7, 0.02)
+    model = quick().fit(pd.DataFrame({"level": cells}), y)
+    assert model.schema_.loc["level", "type"] == "number"
+    assert model.predict(pd.DataFrame({"level": ["Too high", "not tested", 0.5]})).tolist() == [True, False, False]
+
+
+def test_a_percentage_that_has_lost_its_sign_is_refused():
+    column = learnt(["84%", "7.5%", 0.5])[0]
+    assert later(column, ["12%", 0.12, "250%"]).tolist() == [0.12, 0.12, 2.5]
+    for read in (lambda: later(column, [12]), lambda: learnt(["84%", "82"])):
+        with pytest.raises(InputError, match="needs its % sign"):
+            read()
+
+
+def test_a_workbook_with_decimal_commas_in_its_text_cells_is_read():
+    pd.DataFrame({"c": [4040, "12,5", 1.637, "1.234"] * 10, "y": [0, 1] * 20}).to_excel("a.xlsx", index=False)
+    assert learnt(read_table("a.xlsx")["c"])[1][:4].tolist() == [4040, 12.5, 1.637, 1234]
 
 
 def test_a_value_past_a_detection_limit_lies_just_beyond_it():

@@ -106,6 +106,9 @@ def test_rows_that_repeat_by_nature_are_left_alone():
         lambda says: np.where(says, "2024-03-01", "9999-12-31"),
         lambda says: says * np.random.default_rng(1).lognormal(size=len(says)),
         lambda says: np.where(says, [f"case {row} was sent to the police" for row in range(len(says))], ""),
+        lambda says: np.where(says, [f"case {row} was sent to the police" for row in range(len(says))], "no case"),
+        lambda says: np.where(says, [f"case-{row}" for row in range(len(says))], "none"),
+        lambda says: np.where(says, "stolen", np.where(np.arange(len(says)) % 3, np.arange(len(says)) / 7, "late")),
     ],
 )
 def test_a_label_that_is_restated_with_slips_is_left_out(restated, slips):
@@ -120,9 +123,10 @@ def test_strong_columns_that_could_be_real_stay_and_are_pointed_out():
     y = blobs(3000, 0.05)[1]
     texts = [" ".join([*rng.choice(list("abcdefgh"), 5).astype(object) * 3, "win" * each]) for each in y]
     X = pd.DataFrame({"test": np.where(rng.random(3000) < 0.01, 1 - y, y), "message": texts})
+    X["status"] = 2 * rng.integers(10, size=3000) + y
     notes = []
-    assert len(prepare(X, y, notes).schema.columns) == 2
-    assert notes[0].startswith("Kept 'test', 'message', which alone")
+    assert len(prepare(X, y, notes).schema.columns) == 3
+    assert notes[0].startswith("Kept 'test', 'message', 'status', which alone")
 
 
 def test_a_table_sorted_by_a_whole_amount_and_a_counter_of_cycles_keep_them():
@@ -159,6 +163,23 @@ def test_copies_of_coarse_rows_share_a_group_whatever_was_added_to_them(copying,
     data = prepare(X.iloc[rows].assign(**{added: more[added]} if added else {}), y[rows], [])
     assert pd.Series(data.groups).groupby(rows).nunique().max() == 1
     assert "ref" not in [column.name for column in data.schema.columns]
+
+
+@pytest.mark.parametrize("times", [[15] * 8, [60], [2] * 9 + [80]])
+def test_many_copies_of_a_few_rare_rows_share_a_group(times):
+    X, y = blobs(1800, 0.1)
+    rows = np.r_[np.arange(1800), np.flatnonzero(y)[: len(times)].repeat(times)]
+    assert pd.Series(prepare(X[rows], y[rows], []).groups).groupby(rows).nunique().max() == 1
+
+
+def test_rows_that_repeat_by_nature_get_the_estimate_that_later_rows_bear_out():
+    def claims(rows, seed):
+        X = np.random.default_rng(seed).integers(0, 6, (rows, 3))
+        risk = np.random.default_rng(9).choice([0.01, 0.6], (6, 6, 6), p=[0.85, 0.15])[tuple(X.T)]
+        return X, np.random.default_rng(seed + 1).random(rows) < risk
+
+    model = quick("average_precision", classifiers=["extra_trees"]).fit(*claims(3000, 0))
+    assert model.estimate_.loc["average_precision", "mean"] == pytest.approx(model.score(*claims(9000, 2)), abs=0.05)
 
 
 def test_a_doubled_table_is_estimated_as_the_table_itself():

@@ -10,7 +10,10 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from automl_imb_plugins.classifiers.origin import FLOATS, far_origin
+from automl_imb.contract import far_origin
+
+# What to read input as: single precision stays as it is, and all else becomes double.
+FLOATS = (np.float64, np.float32)
 
 
 class ScoringClassifier(ClassifierMixin, BaseEstimator, ABC):

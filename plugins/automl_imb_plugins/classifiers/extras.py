@@ -75,8 +75,7 @@ class XGBoostClassifier(_Booster):
 
     def check_loaded(self) -> None:
         super().check_loaded()
-        if self.checksum_ is None:  # Unlike CatBoost, XGBoost does not verify what it reads.
-            check_xgboost_file(self.trees_, self.n_features_in_, self._n_scores)
+        check_xgboost_file(self.trees_, self.n_features_in_, self._n_scores)
 
     def _load(self) -> Any:
         import xgboost

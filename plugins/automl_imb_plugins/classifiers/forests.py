@@ -10,8 +10,8 @@ from sklearn import ensemble
 from sklearn.tree._tree import Tree
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from automl_imb_plugins.classifiers.base import is_plain
-from automl_imb_plugins.classifiers.origin import FLOATS, far_origin
+from automl_imb.contract import far_origin
+from automl_imb_plugins.classifiers.base import FLOATS, is_plain
 from automl_imb_plugins.classifiers.trees import MISSING, Flattens, Trees
 
 

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from automl_imb.contract import NEWTON_COLUMNS, fit_logistic, suits_newton
+from automl_imb.contract import NEWTON_COLUMNS, far_origin, fit_logistic, suits_newton
 from automl_imb_plugins.classifiers.base import LogOddsClassifier
-from automl_imb_plugins.classifiers.origin import far_origin
 
 
 class LogisticClassifier(LogOddsClassifier):

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-# What to read input as: single precision stays as it is, and all else becomes double.
-FLOATS = (np.float64, np.float32)
 # A column whose median is this many times its spread from zero would lose over a third of its 24 bits.
 FAR = 512
 # Below this, single precision tells apart values that differ by a millionth.

@@ -1,0 +1,76 @@
+"""Reads the training columns, learns what only their values show, and says what was read in a way worth knowing."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from automl_imb.errors import listing
+from automl_imb.schema.categories import find_spellings
+from automl_imb.schema.cells import Cells
+from automl_imb.schema.column import Column
+from automl_imb.schema.numbers import PERCENT
+from automl_imb.schema.parser import Parser
+from automl_imb.schema.values import BLANKS, key, tidy
+from automl_imb.schema.zones import find_zone
+
+# Below this, a column's values give no reason to expect a mark that sets off thousands.
+SMALL_VALUES = 100
+# A stray word that is in this share of the rows, and in this many, can carry a signal of its own.
+FLAGGED_SHARE = 0.01
+FLAGGED_ROWS = 5
+MOST_FLAGGED = 8
+SHOWN_WORDS = 10
+
+
+def learn(parser: Parser, column: Column) -> tuple[Column, np.ndarray]:
+    """The column with all that later reading needs, and its values."""
+    cells = parser.cells[column.name]
+    if column.type == "date":
+        column = replace(column, zone=find_zone(*parser.read_stamps(column), cells.dtype))
+    values = parser.read(column)
+    if column.kind == "category":
+        return column, values
+    gaps = values == "" if column.kind == "text" else np.isnan(values)
+    column = replace(column, gaps=float(gaps.mean()))
+    if column.words:
+        column = replace(column, flagged=_telling_words(cells, column, np.count_nonzero(gaps)))
+    if column.kind == "number":
+        largest = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+        thousands = largest >= SMALL_VALUES or parser.stated.decimal is not None
+        yes_or_no = largest == 1 and (gaps | (values == 0) | (values == 1)).all()
+        column = replace(column, thousands=bool(thousands), yes_or_no=bool(yes_or_no))
+    return column, values
+
+
+def describe_reading(parser: Parser, column: Column) -> str | None:
+    """What a user should know about how a column's cells were read."""
+    cells = parser.cells[column.name]
+    if column.kind == "category":
+        return _describe_spellings(cells, column)
+    if column.words:
+        strays = np.array([key(value) in column.strays for value in cells.distinct])
+        flags = f" The model is told which rows hold {listing(column.flagged)}." if column.flagged else ""
+        return (
+            f"Read {listing(column.words, SHOWN_WORDS)} as missing among the {column.type}s, in "
+            f"{cells.counts[strays].sum():,} of {len(cells):,} rows: {cells.first(strays)}.{flags}"
+        )
+    if not column.plain and len(units := parser.numbers(column.name).units.keys() - {PERCENT}) > 1:
+        return f"Read the amounts in {column.name!r} as they stand, although they are in {listing(sorted(units))}."
+    return None
+
+
+def _telling_words(cells: Cells, column: Column, gaps: int) -> tuple[str, ...]:
+    """The common stray words. One that is the column's only kind of gap is already told by the gap."""
+    rows = dict.fromkeys(column.words, 0)
+    for value, count in zip(cells.distinct, cells.counts.tolist(), strict=True):
+        if (word := key(value)) in rows:
+            rows[word] += count
+    common = [word for word in rows if max(FLAGGED_SHARE * len(cells), FLAGGED_ROWS) <= rows[word] < gaps]
+    return tuple(sorted(common, key=rows.__getitem__, reverse=True)[:MOST_FLAGGED])
+
+
+def _describe_spellings(cells: Cells, column: Column) -> str | None:
+    if len(cells.distinct) == len(column.words) or len({*map(tidy, cells.distinct)} - BLANKS) == len(column.words):
+        return None
+    example = next(spellings for spellings in find_spellings(cells) if len(spellings) > 1)
+    return f"Ignored letter case in {column.name!r}: {listing(example)}, for one, are the same category."
