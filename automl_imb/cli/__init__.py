@@ -2,13 +2,14 @@
 
 import os
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
 from automl_imb.cli.arguments import make_parser
 from automl_imb.cli.config import parse
-from automl_imb.errors import AutoImbError
+from automl_imb.errors import AutoImbError, DataWarning
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -40,5 +41,13 @@ def _run(args: Namespace) -> int | None:
         command = import_module(f"{__name__}.{args.command}")
     if not getattr(args, "no_tracking", True):
         address_space.check_room_to_track()
-    with address_space.within_process_limits():
+    with address_space.within_process_limits(), warnings.catch_warnings(action="default", category=DataWarning):
+        warnings.showwarning = _show_warning
         return command.run(args)
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    """The sentence alone, without Python's file and line."""
+    from automl_imb.report.terminal import printable
+
+    print(printable(str(message)), file=sys.stderr)

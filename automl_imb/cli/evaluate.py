@@ -1,11 +1,10 @@
 """automl-imb evaluate"""
 
 import sys
-import warnings
 from argparse import Namespace
 
 from automl_imb.cli.inputs import open_model
-from automl_imb.errors import DataWarning, InputError
+from automl_imb.errors import InputError
 from automl_imb.model.file import to_json
 from automl_imb.reading.files import read_labelled
 from automl_imb.report.summary import plain_table
@@ -18,12 +17,11 @@ def run(args: Namespace) -> None:
     if not (target := args.target or summary["data"]["target"]):
         raise InputError("The model does not know the name of its label column. Pass --target.")
     X, y = read_labelled(args.data, target, encoding=args.encoding, sheet=args.sheet)
-    with warnings.catch_warnings(record=True, action="always", category=DataWarning) as doubts:
-        table = model.evaluate(X, y, groups=args.group, sample_weight=args.weight, by=args.by)
-    for note in (*X.attrs["automl_imb.notes"], *(str(doubt.message) for doubt in doubts)):
+    for note in X.attrs["automl_imb.notes"]:
         print(printable(note), file=sys.stderr)
+    table = model.evaluate(X, y, groups=args.group, sample_weight=args.weight, by=args.by)
     if args.by is None:
-        tables = {f"{(model.model_.classes.encode(y) >= 0).sum():,} rows": table}
+        tables = {f"{(model.model_.classes.encode(y) >= 0).sum():,} labelled rows": table}
         plain = plain_table(table)
     else:
         slices = {value: part.droplevel("value") for value, part in table.groupby(level="value", sort=False)}

@@ -35,15 +35,15 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         return self
 
     def fit_transform(
-        self, X: Table, y: Any, groups: np.ndarray | None = None, time: np.ndarray | None = None
+        self, X: Table, y: Any, groups: np.ndarray | None = None, time: np.ndarray | None = None, gap: float = 0.0
     ) -> np.ndarray:
-        """With ``groups`` or ``time``, a row is encoded from other groups' rows, or from earlier ones."""
+        """With ``groups`` or ``time``, a row is encoded from other groups' rows, or from those over ``gap`` earlier."""
         present = [np.unique(codes, return_counts=True) for codes in X.codes.T]
         self.values_, self.counts_ = [each[0] for each in present], [each[1] for each in present]
         self.narrow_ = [at for at, values in enumerate(self.values_) if len(values) <= NARROW]
         self.levels_ = [len(self.values_[at]) for at in self.narrow_]
         self.shares_: dict[int, np.ndarray] = {}
-        shares, frequencies = self._fit_wide(X, y, groups, time)
+        shares, frequencies = self._fit_wide(X, y, groups, time, gap)
         self.buckets_ = None if X.counts is None else np.flatnonzero(X.counts.getnnz(axis=0) > 1)
         if X.counts is not None and self.buckets_ is not None and len(self.buckets_) > 1:
             self.tfidf_ = TfidfTransformer()
@@ -63,7 +63,7 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         return self._matrix(X, [*shares, *frequencies])
 
     def _fit_wide(
-        self, X: Table, y: Any, groups: np.ndarray | None, time: np.ndarray | None
+        self, X: Table, y: Any, groups: np.ndarray | None, time: np.ndarray | None, gap: float
     ) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """Set ``shares_``, and return the training rows' class shares and log frequency for each wide category."""
         wide = [at for at in range(len(self.values_)) if at not in self.narrow_]
@@ -75,7 +75,7 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         positions = {at: self._find(X, at) for at in wide}
         shares = {at: np.empty(targets.shape) for at in wide}
         counts = {at: self.counts_[at][positions[at]].astype(float) for at in wide}
-        for known, encoded in inner_splits(len(X), groups, time, self.random_state):
+        for known, encoded in inner_splits(len(X), groups, time, gap, self.random_state):
             # Where whole groups or periods are unseen, a prior of their own would tell which they are.
             known_targets = targets[known]
             known_prior = known_targets.mean(axis=0) if groups is None and time is None else prior

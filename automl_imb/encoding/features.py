@@ -84,4 +84,6 @@ class Features(TransformerMixin, BaseEstimator):
         dropped = {str(name) for name in self.drop}
         used = [column for name, column in found.items() if name not in dropped and column.kind != NESTED]
         columns = [replace(column, kind="clock") if column.name in self.clock else column for column in used]
-        return Schema([learn(parser, column)[0] for column in columns], list(frame.columns), spelling, has_names(X))
+        return Schema(
+            [learn(parser, column, columns)[0] for column in columns], list(frame.columns), spelling, has_names(X)
+        )

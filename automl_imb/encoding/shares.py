@@ -19,7 +19,9 @@ def class_shares(positions: np.ndarray, targets: np.ndarray, values: int, prior:
     return (hits + PRIOR_ROWS * prior) / (np.bincount(positions, minlength=values) + PRIOR_ROWS)[:, None]
 
 
-def inner_splits(rows: int, groups: np.ndarray | None, time: np.ndarray | None, seed: int) -> Iterator[Split]:
+def inner_splits(
+    rows: int, groups: np.ndarray | None, time: np.ndarray | None, gap: float, seed: int
+) -> Iterator[Split]:
     """Pairs of the rows to learn from and the rows to encode. As in the outer folds, the first are of other groups
     and of earlier times than the second."""
     if groups is None and time is None:
@@ -33,7 +35,7 @@ def inner_splits(rows: int, groups: np.ndarray | None, time: np.ndarray | None, 
         distinct, group = np.unique(groups, return_inverse=True)
         fold = np.random.default_rng(seed).permutation(len(distinct))[group] % FOLDS
     for now in np.unique(period):
-        earlier = np.full(rows, True) if time is None else period < now
+        earlier = np.full(rows, True) if time is None else time < time[period == now].min() - gap
         for own in np.unique(fold[period == now]):
             others = np.full(rows, True) if groups is None else fold != own
             yield np.flatnonzero(earlier & others), np.flatnonzero((period == now) & (fold == own))

@@ -78,6 +78,7 @@ class Evaluator:
         self.table, self.y, self.weights, self.labels = data.table, data.y, data.weights, data.classes.labels
         self.groups = data.groups
         self.time = data.time
+        self.time_gap = plan.time_gap
         self.splits, self.whole, self.seed, self.native = plan.splits, plan.scopes[0].whole, seed, native
         self.columns, self.cache = data.schema.columns, BoundedCache(cache_bytes)
         scored = max(len(split.held) for split in self.splits)
@@ -181,7 +182,9 @@ class Evaluator:
     def _encode(self, split: int, most: int | None) -> tuple[Encoder, Rows]:
         train, encoder = self.splits[split].train, Encoder(self._seed(split))
         train = training_rows(train, self.y, most, self._seed(split))
-        X = encoder.fit_transform(self.table[train], self.y[train], _at(self.groups, train), _at(self.time, train))
+        X = encoder.fit_transform(
+            self.table[train], self.y[train], _at(self.groups, train), _at(self.time, train), self.time_gap
+        )
         held = self.splits[split].held
         weights = None if self.weights is None else self.weights[train] / self.weights[train].mean()
         return encoder, Rows(X, self.y[train], weights, encoder.transform(self.table[held]) if len(held) else X[:0])

@@ -22,14 +22,18 @@ def refit_calibration(
     y: np.ndarray,
     weights: np.ndarray,
     unseen: np.ndarray,
+    encodes_labels: bool,
 ) -> Calibration:
     """The calibration under which a refit gives the out-of-fold rows the probabilities that the fold models gave.
 
-    ``unseen`` marks the rows that the refit was not trained on. If there are enough, only they are used.
+    ``unseen`` marks the rows that the refit was not trained on. If there are enough, only they are used. The others
+    say nothing if the refit ``encodes_labels``, since its features of a training row then hold that row's own label.
     """
     wanted = calibration.log_proba(fold_scores)
     if unseen.sum() >= FEWEST_ROWS:
         return calibrate_like(refit_scores[unseen], wanted[:, unseen], weights[unseen]) or calibration
+    if encodes_labels:
+        return calibration
     ratios = (np.exp(calibration.log_proba(refit_scores)) @ weights) / (np.exp(wanted) @ weights)
     if np.abs(ratios - 1).max() <= STRAYED:
         return calibration

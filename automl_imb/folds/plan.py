@@ -76,6 +76,7 @@ class Plan:
     splits: list[Split]
     scopes: list[Scope]
     weights: np.ndarray
+    time_gap: float
 
     @cached_property
     def is_sampled(self) -> bool:
@@ -94,10 +95,11 @@ def make_plan(data: Dataset, outer_cv: Any, inner_cv: Any, seed: int, gap: float
     nested = nesting.usable(notes)
     notes.extend(coverage_notes(data, nesting.final, [each[:2] for each in nested], not _is_count(outer_cv)))
 
-    layout, scopes = _Layout(_score_weights(data, seed)), []
+    layout = _Layout(_score_weights(data, seed))
+    scopes = []
     for part, test, folds in [(nesting.rows, nesting.rows[:0], nesting.final), *nested]:
         scopes.append(layout.scope(part, test, nesting.repeats(part, folds)))
-    return Plan(layout.splits, scopes, layout.weights)
+    return Plan(layout.splits, scopes, layout.weights, gap)
 
 
 class _Nesting:

@@ -112,11 +112,13 @@ def _reweighted(outcomes: list[Outcome], clusters: list[np.ndarray]) -> Iterator
     codes, distinct = pd.factorize(np.concatenate(clusters))
     codes_by_outcome = np.split(codes, np.cumsum([len(each) for each in clusters])[:-1])
     padded = [_with_unseen_rows(each) for each in outcomes]
-    rng, rows = np.random.default_rng(0), len(clusters[0])
+    rng = np.random.default_rng(0)
+    rows = len(clusters[0])
     total = DRAWS if rows < MANY_ROWS else DRAWS // 2
     at_once = int(np.clip(DRAWS_AT_ONCE_CELLS // rows, 1, total))
     for _ in range(-(-total // at_once)):
-        seen, batch = rng.standard_exponential((at_once, len(distinct))), []
+        seen = rng.standard_exponential((at_once, len(distinct)))
+        batch = []
         for outcome, own in zip(padded, codes_by_outcome, strict=True):
             unseen = rng.standard_gamma(UNSEEN_ROW, (at_once, len(outcome.decided) - len(own)))
             batch.append(replace(outcome, weights=np.hstack([seen[:, own], unseen]) * outcome.weights))
@@ -126,7 +128,8 @@ def _reweighted(outcomes: list[Outcome], clusters: list[np.ndarray]) -> Iterator
 def _with_unseen_rows(outcome: Outcome) -> Outcome:
     """Add for each class a row that is taken for a typical row of another class, and one that is got right."""
     known = outcome.predictions
-    count, labels, decided, probas, weights = known.proba.shape[1], [], [], [], []
+    count = known.proba.shape[1]
+    labels, decided, probas, weights = [], [], [], []
     for code in np.unique(known.y):
         own, others = np.flatnonzero(known.y == code), np.flatnonzero(known.y != code)
         own = own[np.argsort(known.proba[own, code])]
@@ -145,7 +148,8 @@ def _with_unseen_rows(outcome: Outcome) -> Outcome:
         weights=np.array(weights),
         amounts={name: np.array([each[known.y == c].mean() for c in labels]) for name, each in known.amounts.items()},
     )
-    padded, folds = Predictions.pooled([replace(known, clusters=None), unseen]), list(outcome.folds)
+    padded = Predictions.pooled([replace(known, clusters=None), unseen])
+    folds = list(outcome.folds)
     if folds:
         folds[0] = np.append(folds[0], np.arange(len(known.y), len(padded.y)))
     return Outcome.of(padded, np.append(outcome.decided, decided), folds)

@@ -169,7 +169,8 @@ def _look_above(
         if is_whole and found.is_data and len(row) == below.width:
             at, verdict = above, found
             continue
-        if is_whole and verdict.is_data and (_filled(row[1:]) or below.width == 1):
+        outranks = verdict.is_data or (len(row) != below.width and found.for_names > verdict.for_names)
+        if is_whole and outranks and (_filled(row[1:]) or below.width == 1):
             return above, found
         is_long = len(row) > max(below.width / 2, 1) and (verdict.is_data or above == at - 1)
         if not is_whole and not is_comment(row) and (is_long or (found.is_data and verdict.is_data)):

@@ -15,6 +15,10 @@ from automl_imb.errors import InputError, listing, unknown
 from automl_imb.limits import check_limit
 from automl_imb.reading import layout
 from automl_imb.reading.sheet_gaps import Compacted, close_gaps, column_letters
+from automl_imb.reading.sheet_marks import find_marks
+
+# The row and column of two corners, from zero.
+Range = tuple[tuple[int, int], tuple[int, int]]
 
 # A lone cell with more empty rows than this between it and the table is no row of it.
 STRAY_DISTANCE = 20
@@ -55,15 +59,19 @@ def read_workbook(path: Path, sheet: str | None, notes: list[str]) -> Iterator[p
         with zipfile.ZipFile(path) as archive:
             check_limit("bytes of sheets once unpacked", sum(each.file_size for each in archive.infolist()), str(path))
     source = close_gaps(path.read_bytes())
+    marks = find_marks(source.content)
+    if marks.has_uncomputed:
+        notes.append("Formulas with no saved result were read as empty. Open the workbook and save it to have them.")
     try:
-        chosen = _choose_sheet(source, path, sheet, notes)
+        chosen = _choose_sheet(source, path, sheet, marks.may_merge, notes)
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}. Save the table as CSV.") from error
     if chosen is not None:
-        yield _table(_without_strays(_grid(chosen, source), notes), notes)
+        merged = (chosen.merged_cell_ranges if marks.may_merge else None) or []
+        yield _table(_without_strays(_grid(chosen, source), notes), merged, notes)
 
 
-def _choose_sheet(source: Compacted, path: Path, name: str | None, notes: list[str]) -> Any:
+def _choose_sheet(source: Compacted, path: Path, name: str | None, merges: bool, notes: list[str]) -> Any:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(source.content))
@@ -72,7 +80,7 @@ def _choose_sheet(source: Compacted, path: Path, name: str | None, notes: list[s
     sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     hidden = [each.name for each in sheets if each.visible != SheetVisibleEnum.Visible]
     names = [each.name for each in sheets if each.name not in hidden] if name is None else [name]
-    loaded = [book.get_sheet_by_name(each, load_merged_cells=False) for each in names]
+    loaded = [book.get_sheet_by_name(each, load_merged_cells=merges) for each in names]
     filled = [each for each in loaded if each.height]
     tall = [each for each in filled if each.height > 1]
     tables = [each for each in tall if each.width > 1] or tall or filled
@@ -121,10 +129,11 @@ def _beyond_a_gap(fills: np.ndarray, places: np.ndarray, distance: int) -> np.nd
     return np.cumsum(follows_gap) > 0
 
 
-def _table(grid: Grid, notes: list[str]) -> pd.DataFrame:
+def _table(grid: Grid, merged: list[Range], notes: list[str]) -> pd.DataFrame:
     sample = [[str(_exact(cell)) for cell in row] for row in grid.cells[: layout.SAMPLE_ROWS]]
     header = layout.find_header(sample, grid.numbers[: layout.SAMPLE_ROWS].tolist(), notes)
     body = grid.rows(slice(header.first_row, None))
+    _fill_down(body, merged)
     repeats = header.repeats(pd.DataFrame(body.cells, body.numbers, dtype=object, copy=False)).tolist()
     layout.note_repeats(repeats, notes)
     above = grid.numbers[header.first_row - 1] if any(header.names) else body.numbers[0] - 1
@@ -138,6 +147,16 @@ def _table(grid: Grid, notes: list[str]) -> pd.DataFrame:
         if header.names[at] or filled.any():
             columns[label] = _typed(body.cells[filled, at], rows[filled], len(numbers))
     return pd.DataFrame(columns, copy=False).set_axis(pd.Index(numbers, name="row"))
+
+
+def _fill_down(body: Grid, merged: list[Range]) -> None:
+    """Give the value of a cell that is merged over several rows to each of them."""
+    for (top, left), (bottom, _) in merged:
+        first, end = np.searchsorted(body.numbers, [top + 1, bottom + 2])
+        column = np.flatnonzero(body.positions == left)
+        if len(column) and first < end and body.numbers[first] == top + 1:
+            body.cells[first:end, column] = body.cells[first, column]
+            body.filled[first:end, column] = body.filled[first, column]
 
 
 def _with_empty_rows(numbers: np.ndarray, above: int, notes: list[str]) -> np.ndarray:

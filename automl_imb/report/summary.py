@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from automl_imb.evaluation.candidate import STAGES, Recipe
 from automl_imb.model.fitted import FittedModel
 
 
@@ -72,7 +73,7 @@ def describe_data(summary: dict[str, Any]) -> str:
 
 
 def recipe_name(recipe: dict[str, Any]) -> str:
-    return "+".join(recipe[kind] for kind in ("selector", "sampler", "classifier") if recipe[kind] != "none")
+    return Recipe(*(recipe[kind] for kind in STAGES)).name
 
 
 def describe_model(summary: dict[str, Any]) -> str:

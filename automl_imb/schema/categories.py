@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
+from datetime import date, time, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,8 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from automl_imb.schema.cells import Cells
+from automl_imb.schema.dates import parse_date
+from automl_imb.schema.durations import parse_seconds
 from automl_imb.schema.values import BLANKS, NO_VALUE, TRUTHS, key, tidy
 
 MISSING = -1
@@ -52,7 +55,22 @@ class Vocabulary:
             return self._by_number[number]
         if (truth := _truth(text)) in self._by_truth:
             return self._by_truth[truth]
+        if isinstance(value, date | time | timedelta) and (moment := _moment(text)) in self._by_moment:
+            return self._by_moment[moment]
         return MISSING if folded in NO_VALUE else UNKNOWN
+
+    def by_number(self, value: Any) -> int | None:
+        """The code of the word that is this number, whatever its spelling."""
+        return self._by_number.get(_number(tidy(value)))
+
+    @cached_property
+    def has_equal_numbers(self) -> bool:
+        """Whether two words, such as "1.1" and "1.10", are one number."""
+        return AMBIGUOUS in self._by_number.values()
+
+    @cached_property
+    def _by_moment(self) -> dict[Any, int]:
+        return self._index(_moment)
 
     @cached_property
     def _by_case(self) -> dict[Any, int]:
@@ -80,16 +98,22 @@ class Vocabulary:
 def find_spellings(cells: Cells, y: np.ndarray | None = None) -> list[Counter[str]]:
     """A column's values in sorted order, each as the rows that have each of its spellings.
 
-    Values that differ only in letter case are one, if that is plainly how the column was typed.
+    Values that differ only in letter case are one, if that is plainly how the column was typed. So are the
+    ways to say yes, and to say no, in a column of nothing else.
     """
     by_key: dict[str, Counter[str]] = {}
     for value, count in zip(cells.distinct, cells.counts.tolist(), strict=True):
         if (text := tidy(value)) not in BLANKS:
             by_key.setdefault(text.casefold(), Counter())[text] += count
     values = [by_key[folded] for folded in sorted(by_key)]
+    declared = isinstance(cells.dtype, pd.CategoricalDtype)
+    if not declared and len(values) > 2 and _are_yes_and_no(by_key):
+        answers = [
+            sum((each for each in values if _truth(usual(each)) is truth), Counter[str]()) for truth in (False, True)
+        ]
+        return sorted(answers, key=lambda spellings: usual(spellings).casefold())
     if all(len(spellings) == 1 for spellings in values):
         return values
-    declared = isinstance(cells.dtype, pd.CategoricalDtype)
     if not declared and _case_is_stray(values) and (y is None or not _case_tells_labels(cells, y)):
         return values
     return [Counter({text: spellings[text]}) for spellings in values for text in sorted(spellings)]
@@ -98,6 +122,11 @@ def find_spellings(cells: Cells, y: np.ndarray | None = None) -> list[Counter[st
 def usual(spellings: Counter[str]) -> str:
     """The commonest spelling."""
     return max(spellings, key=spellings.__getitem__)
+
+
+def _are_yes_and_no(words: Collection[str]) -> bool:
+    # T and F may be codes of their own beside Y or N.
+    return {TRUTHS.get(word) for word in words} == {True, False} and not {"t", "f"} & set(words)
 
 
 def _case_is_stray(values: list[Counter[str]]) -> bool:
@@ -146,6 +175,14 @@ def _number(text: str) -> float | None:
         if "_" not in text and (number := float(digits)) == number:
             return number
     return None
+
+
+def _moment(text: str) -> tuple[str, float] | None:
+    """The time of day, duration or date that the text is, if it is one and has one reading."""
+    if (seconds := parse_seconds(text.casefold())) is not None:
+        return "seconds", seconds
+    stamp = parse_date(text)
+    return ("date", stamp.day_first) if stamp.day_first == stamp.month_first else None
 
 
 def _truth(text: str) -> bool | None:

@@ -1,6 +1,7 @@
 """One column of a user's table, in the same form whichever library or file it came from."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -61,7 +62,8 @@ class Cells:
         if content.dtype.kind in "iufb" or (
             content.dtype == object and pd.api.types.infer_dtype(content) in NUMBER_TYPES
         ):
-            return content.to_numpy(float, na_value=np.nan)
+            with suppress(OverflowError):  # Then each value is looked at alone.
+                return content.to_numpy(float, na_value=np.nan)
         return None
 
     @property
@@ -129,7 +131,10 @@ def _numpy_backed(series: pd.Series) -> pd.Series:
     if isinstance(dtype, pd.ArrowDtype) and dtype.kind not in "iuf":
         return _numpy_backed(pa.array(series).to_pandas(date_as_object=False))
     if pd.api.types.is_object_dtype(dtype) and pd.api.types.infer_dtype(series) == "string":
-        return series.astype("str")
+        try:
+            return series.astype("str")
+        except UnicodeError as error:
+            raise InputError(f"Column {series.name!r} holds broken text ({error}). Decode it again.") from error
     return series
 
 

@@ -28,6 +28,14 @@ class Column:
         The share of later rows that can be expected to be missing or unknown.
     decimal, day_first
         The spelling, if the training table showed it or the user stated it.
+    against_stated
+        Whether the cells showed another spelling than the user stated for the table.
+    last_year
+        The last of the hundred years in which a date's year of two digits lies.
+    in_minutes
+        Whether a duration of two parts, such as 12:30, starts with minutes instead of hours.
+    span
+        A number's least and greatest value.
     thousands
         Whether a number's other mark can be taken to set off thousands. A column of small values does not show that.
     unit
@@ -61,6 +69,10 @@ class Column:
     any_script: bool = True
     asked: bool = False
     flagged: tuple[str, ...] = ()
+    against_stated: bool = False
+    last_year: int | None = None
+    in_minutes: bool = False
+    span: tuple[float, float] | None = None
 
     @property
     def type(self) -> str:

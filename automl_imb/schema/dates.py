@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from automl_imb.schema.cells import Cells
+from automl_imb.schema.centuries import LAST_YEAR_BESIDE_A_NAME, LAST_YEAR_IN_DIGITS, full_year
 from automl_imb.schema.durations import DAY, hour_of_day
 from automl_imb.schema.spelling import Readings
 from automl_imb.schema.values import key
@@ -24,14 +25,17 @@ WEEKDAY = r"(?:[a-z]+\.?,? )?"
 DAY_OF_MONTH = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
 YEAR = r"(?P<year>\d{4}|\d\d)"
 FRACTION = r"(?:[.,](?P<fraction>\d+))?"
-CLOCK = rf"(?P<hour>\d{{1,2}}):(?P<minute>\d\d?)(?::(?P<second>\d\d?){FRACTION})?(?: ?(?P<half>[ap])\.?m\.?)?{ZONE}"
-TIME = rf"(?:(?:[ t,:_]+| at | - ){CLOCK})?"
+CLOCK = (
+    rf"(?P<hour>\d{{1,2}})(?P<mark>[:.])(?P<minute>\d\d?)(?:(?P=mark)(?P<second>\d\d?){FRACTION})?"
+    rf"(?: ?(?P<half>[ap])\.?m\.?(?![a-z]))?{ZONE}"
+)
+TIME = rf"(?:(?:[ t,:_-]+| at ){CLOCK})?"
 COMPACT_TIME = rf"(?:[t _]?(?P<hour>\d\d)(?P<minute>\d\d)(?:(?P<second>\d\d){FRACTION})?{ZONE})?"
 # "either" and "other" are the day and the month, in an order that the form does not give.
 FORMS = [
     re.compile(form)
     for form in (
-        rf"(?P<year>\d{{4}})[./年-] ?(?P<month>\d{{1,2}})[./月-] ?(?P<day>\d{{1,2}})日?{TIME}",
+        rf"(?P<year>\d{{4}})[./年-] ?(?P<month>\d{{1,2}})[./月-] ?(?P<day>\d{{1,2}})[日.]?{TIME}",
         rf"(?P<year>\d{{4}})-(?P<month>\d\d)-(?P<day>\d\d)[t ](?P<hour>\d\d){ZONE}",
         rf"{WEEKDAY}(?P<either>\d{{1,2}})[./-] ?(?P<other>\d{{1,2}})[./-] ?{YEAR}{TIME}",
         rf"{WEEKDAY}{DAY_OF_MONTH}[ /-]?{MONTH},?[ /-]?{YEAR}{TIME}",
@@ -41,13 +45,12 @@ FORMS = [
         rf"(?P<year>\d{{4}})(?P<month>\d\d)(?P<day>\d\d){COMPACT_TIME}",
         r"(?P<year>(?:19|20)\d\d)(?:-(?P<month>\d\d)|[ -]?q(?P<quarter>[1-4]))",
         rf"{MONTH}[ /-]?(?P<year>\d{{4}})",
+        r"(?P<month>\d\d?)[/-](?P<year>(?:19|20)\d\d)",
     )
 ]
 # What databases write for no date.
 ZERO_DATE = re.compile(r"(0{1,4}[./-]00?[./-]0{1,4}|0{8})([ t][0:.]+z?)?")
 ISO_OFFSET = r"(Z|[+-]\d\d:?\d\d)$"
-# A year of two digits is in this century below this, as in POSIX.
-PIVOT_YEAR = 69
 EPOCH = date(1970, 1, 1).toordinal()
 MICROSECONDS = 1_000_000
 
@@ -58,6 +61,7 @@ class Stamp(NamedTuple):
     day_first: float
     month_first: float
     offset: float = math.nan
+    two_digit_year: float = math.nan
 
 
 class Stamps(NamedTuple):
@@ -71,10 +75,11 @@ NOT_A_DATE = Stamp(math.nan, math.nan)
 
 
 class Dates:
-    """A column's cells as dates, parsed when first needed."""
+    """A column's cells as dates, parsed when first needed. ``last_year`` is as in `Column`."""
 
-    def __init__(self, cells: Cells) -> None:
+    def __init__(self, cells: Cells, last_year: int | None = None) -> None:
         self.cells = cells
+        self.last_year = last_year
 
     @cached_property
     def plain(self) -> Stamps | None:
@@ -90,7 +95,9 @@ class Dates:
     @cached_property
     def parsed(self) -> np.ndarray:
         """A `Stamp` for each distinct value."""
-        return np.array([parse_date(value) for value in self.cells.distinct], float).reshape(-1, len(NOT_A_DATE))
+        return np.array([parse_date(value, self.last_year) for value in self.cells.distinct], float).reshape(
+            -1, len(NOT_A_DATE)
+        )
 
     @cached_property
     def readings(self) -> Readings:
@@ -101,12 +108,18 @@ class Dates:
         return self.parsed[:, 2]
 
     @property
+    def two_digit_years(self) -> np.ndarray:
+        """For each row that has one."""
+        years = self.cells.spread(self.parsed[:, 3]) if self.plain is None else np.empty(0)
+        return years[~np.isnan(years)]
+
+    @property
     def shown(self) -> list[bool]:
         """As `Readings.shown`."""
         return self.readings.shown if self.plain is None else []
 
 
-def parse_date(value: Any) -> Stamp:
+def parse_date(value: Any, last_year: int | None = None) -> Stamp:
     """A typed date is taken as it is; only text, or a whole number such as 20240131, is parsed."""
     if isinstance(value, np.datetime64):
         value = pd.Timestamp(value)
@@ -117,8 +130,13 @@ def parse_date(value: Any) -> Stamp:
     text = key(value)
     for form in FORMS:
         if found := form.fullmatch(text):
-            return _stamp(found.groupdict())
+            return _stamp(found.groupdict(), last_year)
     return NOT_A_DATE
+
+
+def years_of(clock: np.ndarray) -> np.ndarray:
+    """The year of each stamp that is not missing."""
+    return clock[~np.isnan(clock)].astype(np.int64).astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970
 
 
 def is_zero_date(value: Any) -> bool:
@@ -135,19 +153,24 @@ def _typed(value: date) -> Stamp:
     return Stamp(clock, clock, math.nan if offset is None else offset.total_seconds())
 
 
-def _stamp(parts: dict[str, Any]) -> Stamp:
+def _stamp(parts: dict[str, Any], last_year: int | None) -> Stamp:
     year = int(parts["year"])
+    two_digits = math.nan
     if len(parts["year"]) == 2:
-        year += 2000 if year < PIVOT_YEAR else 1900
+        two_digits = year
+        year = full_year(year, last_year or (LAST_YEAR_IN_DIGITS if "either" in parts else LAST_YEAR_BESIDE_A_NAME))
     microseconds = _time_of_day(parts) if parts.get("hour") else 0
     if microseconds is None:
         return NOT_A_DATE
-    offset = offset_of(parts)
     if "either" in parts:
         either, other = int(parts["either"]), int(parts["other"])
-        return Stamp(_clock(year, other, either, microseconds), _clock(year, either, other, microseconds), offset)
-    clock = _clock(year, _month(parts), int(parts.get("day") or 1), microseconds)
-    return Stamp(clock, clock, offset)
+        day_first = _clock(year, other, either, microseconds)
+        month_first = _clock(year, either, other, microseconds)
+    else:
+        day_first = month_first = _clock(year, _month(parts), int(parts.get("day") or 1), microseconds)
+    return Stamp(
+        day_first, month_first, offset_of(parts, month_first if math.isnan(day_first) else day_first), two_digits
+    )
 
 
 def _month(parts: dict[str, Any]) -> int:

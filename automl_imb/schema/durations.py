@@ -1,6 +1,7 @@
 """Reads lengths of time, and times of day, as seconds."""
 
 import re
+from collections.abc import Sequence
 from datetime import time, timedelta
 from typing import Any
 
@@ -9,12 +10,17 @@ import numpy as np
 from automl_imb.schema.values import key
 
 DAY = 86_400
+HOURS_A_DAY = 24
 CLOCK = re.compile(
     r"(?:(?P<days>-?\d+) days?,? ?\+?)?"
     r"(?:(?P<minus>-)?(?P<hours>\d+):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:[.,]\d+)?))?"
     r"(?: ?(?P<half>[ap])\.?m\.?)?)?"
 )
 ISO = re.compile(r"(-)?p(?=t?-?\d)(?:(-?\d+)d)?(?:t(?:(\d+)h)?(?:(\d+)m)?(?:(\d+(?:\.\d+)?)s)?)?")
+# Two parts or more, as in "19h 27m". One alone is a number with a unit.
+LETTERED = re.compile(r"(?=\d+ ?[a-z]+ ?\d)(?:(\d+) ?d ?)?(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+) ?s)?")
+# Hours and minutes, or minutes and seconds.
+TWO_PARTS = re.compile(r"(\d+):\d\d")
 ISO_UNITS = (DAY, 3600, 60, 1)
 # "m" is left out, since it could mean minutes or months.
 UNITS = {
@@ -48,6 +54,8 @@ def parse_seconds(text: str) -> float | None:
         minus, *parts = found.groups()
         total = sum(float(part or 0) * unit for part, unit in zip(parts, ISO_UNITS, strict=True))
         return -total if minus else total
+    if found := LETTERED.fullmatch(text):
+        return sum(float(part or 0) * unit for part, unit in zip(found.groups(), ISO_UNITS, strict=True))
     if not text or not (found := CLOCK.fullmatch(text)):
         return None
     hours = hour_of_day(int(found["hours"] or 0), found["half"])
@@ -61,6 +69,12 @@ def length_in_seconds(setting: Any) -> float | None:
         return typed_seconds(setting)
     found = LENGTH.fullmatch(key(setting))
     return float(found[1]) * UNITS[found[2]] if found else None
+
+
+def counts_minutes(texts: Sequence[str]) -> bool:
+    """Whether "59:59" is minutes and seconds in a column that goes on with "1:00:00", as logs of calls do."""
+    leading = [int(found[1]) for text in texts if (found := TWO_PARTS.fullmatch(text))]
+    return bool(leading) and HOURS_A_DAY < max(leading) < 60 and any(text.count(":") == 2 for text in texts)
 
 
 def hour_of_day(hour: int, half: str | None) -> int:

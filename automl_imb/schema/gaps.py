@@ -1,4 +1,4 @@
-"""Notices when much more of a column is missing or unknown in later rows than in the training rows."""
+"""Notices when much more of a column is missing, unknown or out of range than in the training rows."""
 
 import math
 from collections import Counter
@@ -17,6 +17,8 @@ FEWEST_ROWS = 5
 STANDARD_ERRORS = 3
 # The share of the rows that would have been filled, from which their loss is worth a warning.
 MUCH = 0.1
+# The share of a number's values outside its training range that suggests another unit.
+MOSTLY = 0.5
 
 
 class GapCount:
@@ -27,13 +29,14 @@ class GapCount:
         self.rows = 0
         self._missing = Counter[str]()
         self._unknown = Counter[str]()
+        self._outside = Counter[str]()
         self._worded: set[str] = set()
 
     def add(self, table: Table) -> None:
         self.rows += len(table)
         for column, (block, span) in zip(self.columns, parts(self.columns), strict=True):
             if block == "numbers":
-                self._missing[column.name] += int(np.count_nonzero(np.isnan(table.numbers[:, span.start])))
+                self._add_numbers(column, table.numbers[:, span.start])
             elif block == "codes":
                 self._add_codes(column, table.codes[:, span.start])
             elif table.counts is not None:
@@ -41,7 +44,24 @@ class GapCount:
 
     def warnings(self) -> list[str]:
         """A sentence for each column that has lost much."""
-        return [sentence for column in self.columns if (sentence := self._warning(column))]
+        sentences = (warning(column) for column in self.columns for warning in (self._warning, self._range_warning))
+        return [sentence for sentence in sentences if sentence]
+
+    def _add_numbers(self, column: Column, values: np.ndarray) -> None:
+        self._missing[column.name] += int(np.count_nonzero(np.isnan(values)))
+        if column.span:
+            least, greatest = column.span
+            self._outside[column.name] += int(np.count_nonzero((values < least) | (values > greatest)))
+
+    def _range_warning(self, column: Column) -> str | None:
+        outside = self._outside[column.name]
+        if not column.span or outside < max(FEWEST_ROWS, MOSTLY * (self.rows - self._missing[column.name])):
+            return None
+        least, greatest = column.span
+        return (
+            f"The column {column.name!r} lies outside its training range, {least:.6g} to {greatest:.6g}, "
+            f"in {outside:,} of {self.rows:,} rows. Check that it has the same unit and decimal mark."
+        )
 
     def _add_codes(self, column: Column, codes: np.ndarray) -> None:
         self._missing[column.name] += int(np.count_nonzero(codes == column.gap_code))

@@ -15,7 +15,7 @@ from automl_imb.schema.categories import find_spellings, usual
 from automl_imb.schema.cells import Cells
 from automl_imb.schema.column import NESTED, TYPES, Column
 from automl_imb.schema.dates import parse_date
-from automl_imb.schema.durations import typed_seconds
+from automl_imb.schema.durations import counts_minutes
 from automl_imb.schema.frames import find_column
 from automl_imb.schema.numbers import LARGEST_SHARE, PERCENT, SECONDS, Numbers, is_currency, parse_number
 from automl_imb.schema.parser import Parser, is_gap
@@ -28,6 +28,7 @@ SAMPLE = 200
 # With fewer distinct numbers than this, words among them are values of a category.
 FEWEST_AMONG_STRAYS = 10
 VALUES_A_STRAY = 3
+FEWEST_WITNESSES = 20
 # With this many it is a measurement, even if most rows hold a word instead.
 MEASURED_VALUES = 50
 STRAY_ROWS = 0.1
@@ -58,18 +59,20 @@ def find_columns(
     shown = {column.name: parser.shown(column) for column in columns if column.kind in ("number", "date")}
 
     def of_table(kind: str) -> Any:
-        return agreed(each for column in columns if column.kind == kind for each in shown[column.name])
+        witnesses = (column for column in columns if column.kind == kind and _is_witness(parser, column))
+        return agreed(each for column in witnesses for each in shown[column.name])
 
     stated = parser.stated
     table = Spelling(first_known(stated.decimal, of_table("number")), first_known(stated.day_first, of_table("date")))
 
     def spelt(column: Column) -> Column:
-        own = agreed(shown.get(column.name, ()))
-        if column.kind == "number":
-            return replace(column, decimal=first_known(stated.decimal, own, table.decimal))
-        if column.kind == "date":
-            return replace(column, day_first=first_known(stated.day_first, own, table.day_first))
-        return column
+        if column.name not in shown:
+            return column
+        own = agreed(shown[column.name])
+        field = "decimal" if column.kind == "number" else "day_first"
+        against = own is not None and getattr(stated, field) not in (None, own)
+        spelling: dict[str, Any] = {field: first_known(own, getattr(table, field))}
+        return replace(column, **spelling, against_stated=against)
 
     return {column.name: spelt(column) for column in columns}, table
 
@@ -82,6 +85,14 @@ def asked_types(types: Any, frame: pd.DataFrame) -> dict[str, str]:
         if key(asked) not in TYPES:
             raise unknown("type", asked, TYPES)
     return {find_column(name, frame): key(asked) for name, asked in (types or {}).items()}
+
+
+def _is_witness(parser: Parser, column: Column) -> bool:
+    """A few values with a comma may be no decimals but ticked options, such as "1,2", so they decide nothing."""
+    cells = parser.cells[column.name]
+    if column.kind != "number" or parser.shown(column) != [","]:
+        return True
+    return len(cells.distinct) > min(FEWEST_WITNESSES, len(cells) / 2)
 
 
 def _column(parser: Parser, name: str, asked: str | None, y: np.ndarray | None) -> Column:
@@ -127,7 +138,8 @@ def _number_column(numbers: Numbers, insist: bool = False) -> Column | None:
         return None
     if not insist and (not _are_few(cells, strays, fits) or (worded and fits.sum() < FEWEST_AMONG_STRAYS)):
         return None
-    return Column(cells.name, "number", _keys(cells, strays), unit=unit, plain=False)
+    in_minutes = unit == SECONDS and counts_minutes([key(value) for value in cells.distinct])
+    return Column(cells.name, "number", _keys(cells, strays), unit=unit, plain=False, in_minutes=in_minutes)
 
 
 def _date_column(parser: Parser, name: str) -> Column | None:
@@ -153,10 +165,8 @@ def _category_column(cells: Cells, y: np.ndarray | None) -> Column:
 
 
 def _usual_unit(numbers: Numbers) -> str:
-    units = numbers.units
-    if not units:
-        typed_times = any(typed_seconds(value) is not None for value in _sample(numbers.cells))
-        return SECONDS if typed_times else ""
+    if not (units := numbers.units):
+        return ""
     unit = usual(units)
     if unit == PERCENT:
         shares = numbers.readings.under(".")[numbers.parsed["unit"] == PERCENT]
@@ -182,7 +192,7 @@ def _are_few(cells: Cells, strays: np.ndarray, fits: np.ndarray) -> bool:
         return False
     rows = cells.counts[fits | strays].sum()
     coded = [position for position in np.flatnonzero(strays) if re.search(r"\d", key(cells.distinct[position]))]
-    if len(coded) > FEW_SLIPS and cells.counts[coded].sum() > SLIP_ROWS * rows:
+    if cells.counts[coded].sum() > (SLIP_ROWS if len(coded) > FEW_SLIPS else STRAY_ROWS) * rows:
         return False
     return bool(cells.counts[strays].sum() < STRAY_ROWS * rows or fits.sum() >= MEASURED_VALUES)
 

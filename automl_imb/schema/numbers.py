@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from contextlib import suppress
 from decimal import Decimal
@@ -15,19 +16,22 @@ import pyarrow.compute as pc
 
 from automl_imb.schema.cells import Cells
 from automl_imb.schema.durations import parse_seconds, typed_seconds
-from automl_imb.schema.spelling import Readings
+from automl_imb.schema.spelling import Readings, agreed
 from automl_imb.schema.values import key
 
 SECONDS = "seconds"
 PERCENT = "%"
 # In a column of percentages up to this, a larger bare number has lost its sign, and would count a hundredfold.
 LARGEST_SHARE = 1.5
-CURRENCY = re.compile(r" ?([$€£¥₹₩₽₺₪₫฿]|(?<![a-z])(?:usd|eur|gbp|chf|jpy|cny|inr|aud|cad|brl|sek|pln)(?![a-z])) ?")
+CURRENCY = re.compile(
+    r" ?((?<![a-z])(?:us|[achnrs]|hk|nz|mx)\$|[$€£¥₹₩₽₺₪₫฿]"
+    r"|(?<![a-z])(?:rs\.?|kr\.?|usd|eur|gbp|chf|jpy|cny|inr|aud|cad|brl|sek|pln)(?![a-z])) ?"
+)
 SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '\u2019](?=\d{3})")
 AMOUNT = re.compile(
     r"'?(?P<bound>[<>]=?|[≤≥~])? ?(?P<bracket>\()?(?P<sign>[+-])?"
     r"(?P<digits>[0-9.,]*[0-9][.,]?)(?P<exponent>e[+-]?[0-9]+)?(?P<after>[+-])?"
-    r" ?(?P<unit>%|(?:[^\W\d_]|°)[\w/.°]{0,11})?(?(bracket)\))"
+    r" ?(?P<unit>%|(?:[^\W\d_]|°)[\w/.°]{0,11}(?: [a-z]{1,3})?)?(?(bracket)\))"
 )
 DIGITS = {
     ".": re.compile(r"(\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+"),
@@ -37,6 +41,9 @@ THOUSANDS = {".": ",", ",": "."}
 # A large column's values of this form are converted by Arrow, which saves most of the time.
 COMMON_FORM = r"^(?P<sign>-?)(?P<unit>[$€£]?)(?P<digits>[0-9.,]*[0-9])$"
 MANY_VALUES = 500
+# So many different values with a mark and without one show what the mark is for.
+FEWEST_GROUPED = 20
+FEWEST_BARE = 5
 # Whole numbers, and those whose point could set off thousands.
 UNTELLING = r"^[+-]?(\d+|[1-9]\d{0,2}\.\d{3})$"
 NAMED = {"true": 1.0, "false": 0.0} | {
@@ -100,27 +107,44 @@ class Numbers:
         return rows
 
     def in_other_units(self, expected: str) -> np.ndarray:
-        """Marks the distinct values whose unit is not the column's. A currency or % fits a column that names none."""
+        """Marks the distinct values whose unit is not the column's.
+
+        A currency, % or typed duration fits a column that names none.
+        """
         others = np.zeros(len(self.parsed), bool)
         for unit in set(self.parsed["unit"]) - {"", expected}:
-            if expected or not (is_currency(unit) or unit == PERCENT):
+            if expected or not (is_currency(unit) or unit == PERCENT or self._are_typed(unit)):
                 others |= self.parsed["unit"] == unit
         return others
+
+    def _are_typed(self, unit: str) -> bool:
+        return not any(
+            isinstance(self.cells.distinct[each], str) for each in np.flatnonzero(self.parsed["unit"] == unit)
+        )
 
     @cached_property
     def shown(self) -> list[str]:
         """As `Readings.shown`. A plain column needs no parsing for that."""
         if self.plain is None:
-            return self.readings.shown
+            return self.readings.shown or self._shown_by_grouping()
         if not self._has_point:
             return []
         parts = (self.cells.text[:50], self.cells.text)
         untelling = all(pc.all(pc.match_substring_regex(part, UNTELLING), min_count=0).as_py() for part in parts)
-        return [] if untelling else ["."]
+        return self._shown_by_grouping() if untelling else ["."]
+
+    def _shown_by_grouping(self) -> list[str]:
+        """Among 87 and 999, a mark that always has three digits after it, as in 1.243, sets off thousands."""
+        point, comma = self.readings.by_spelling.values()
+        bare = point[point == comma]
+        if self.readings.open.sum() < FEWEST_GROUPED or len(bare) < FEWEST_BARE or np.abs(bare).max() >= 1000:
+            return []
+        larger = agreed(np.where(np.abs(point) > np.abs(comma), ".", ",")[self.readings.open].tolist())
+        return [larger] if larger else []
 
     def plain_under(self, decimal: str | None) -> np.ndarray | None:
         """`plain`, if the column's own cells bear that reading out, in a table that has this decimal mark."""
-        if self.plain is None or (decimal != "," and self.shown) or not self._has_point:
+        if self.plain is None or (decimal != "," and self.shown == ["."]) or not self._has_point:
             return self.plain
         return None
 
@@ -134,7 +158,9 @@ def parse_number(value: Any) -> Number:
     """A typed number is taken as it is; only text is parsed."""
     if not isinstance(value, str | bytes):
         return _typed(value)
-    text = key(value).replace("\u2212", "-")
+    text = key(value)
+    if not text.isascii():
+        text = "".join(str(unicodedata.decimal(character, character)) for character in text).replace("\u2212", "-")
     if text in NAMED:
         return Number(NAMED[text], NAMED[text])
     if (seconds := parse_seconds(text)) is not None:
@@ -161,7 +187,7 @@ def _parse_common(texts: list[str]) -> np.ndarray:
 
 def _typed(value: Any) -> Number:
     if (seconds := typed_seconds(value)) is not None:
-        return Number(seconds, seconds)
+        return Number(seconds, seconds, SECONDS)
     if isinstance(value, Real | Decimal | np.bool_):
         with suppress(OverflowError):
             return Number(float(value), float(value))

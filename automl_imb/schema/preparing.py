@@ -111,7 +111,7 @@ def _read(parser: Parser, found: list[Column], notes: list[str]) -> tuple[list[C
     columns = []
     values = {}
     for each in found:
-        column, values[each.name] = learn(parser, each)
+        column, values[each.name] = learn(parser, each, found)
         columns.append(column)
         if note := describe_reading(parser, column):
             notes.append(note)

@@ -12,6 +12,8 @@ WORD_BUCKETS = 1 << 13
 WORD = re.compile(r"\w\w+")
 # Thai, Lao, Tibetan, Myanmar, Khmer, Japanese and Chinese put no spaces between words.
 UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]+")
+# A Korean syllable or an emoji is a word by itself.
+LONE_WORD = "[\uac00-\ud7af\u2600-\u27bf\U0001f300-\U0001faff]"
 CHARACTERS_A_WORD = 2
 # The scripts in daily use have their marks below this code point.
 LAST_MARK = 0xFFFF
@@ -49,4 +51,4 @@ def _spaced_words(text: str) -> list[str]:
 def _marked_word() -> re.Pattern[str]:
     """`WORD`, which would otherwise break at each vowel sign of Hindi, Tamil and their relatives."""
     marks = "".join(chr(point) for point in range(LAST_MARK) if unicodedata.category(chr(point))[0] == "M")
-    return re.compile(rf"[\w{marks}]{{2,}}|[\uac00-\ud7af]")
+    return re.compile(rf"[\w{marks}]{{2,}}|{LONE_WORD}")

@@ -2,7 +2,8 @@
 
 import math
 import zoneinfo
-from datetime import timedelta, timezone
+from datetime import datetime, timedelta, timezone
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -44,12 +45,16 @@ TELLING_STAMPS = 200
 RULED_SECONDS = (-2e9, 4e9)
 
 
-def offset_of(parts: dict[str, Any]) -> float:
+def offset_of(parts: dict[str, Any], clock: float) -> float:
     """Seconds east of UTC, from the groups of `ZONE`, or NaN. "UTC+09:00" is nine hours ahead of UTC."""
     if parts.get("sign"):
         seconds = int(parts["hours"]) * HOUR + int(parts["minutes"] or 0) * 60
         return -seconds if parts["sign"] == "-" else seconds
-    return NAMED_OFFSETS.get(parts.get("zone") or "", math.nan) * HOUR
+    name = parts.get("zone") or ""
+    if "/" in name and name in _places() and not math.isnan(clock):
+        local = datetime(1970, 1, 1) + timedelta(seconds=min(max(clock, RULED_SECONDS[0]), RULED_SECONDS[1]))
+        return (zoneinfo.ZoneInfo(_places()[name]).utcoffset(local) or timedelta()).total_seconds()
+    return NAMED_OFFSETS.get(name, math.nan) * HOUR
 
 
 def find_zone(clock: np.ndarray, offset: np.ndarray, dtype: Any) -> str | None:
@@ -84,6 +89,12 @@ def local_clock(clock: np.ndarray, offset: np.ndarray, zone: str | None) -> np.n
     return local
 
 
+@cache
+def _places() -> dict[str, str]:
+    """The names of the zones, such as "Europe/Paris", by their lower case."""
+    return {name.lower(): name for name in sorted(zoneinfo.available_timezones())}
+
+
 def _offsets_in(zone: str, instants: np.ndarray) -> np.ndarray:
     utc = pd.DatetimeIndex(instants.clip(*RULED_SECONDS).astype(np.int64).astype("datetime64[s]"))
     return (utc.tz_localize("UTC").tz_convert(zone).tz_localize(None) - utc).total_seconds().to_numpy()
@@ -93,7 +104,7 @@ def _with_summer_time(instants: np.ndarray, offsets: np.ndarray) -> str | None:
     """A zone whose changes of the clocks explain these offsets."""
     step = len(instants) // TELLING_STAMPS + 1
     first = pd.Timestamp(instants[0].clip(*RULED_SECONDS), unit="s", tz="UTC").to_pydatetime(warn=False)
-    for name in sorted(zoneinfo.available_timezones()):
+    for name in _places().values():
         if (
             first.astimezone(zoneinfo.ZoneInfo(name)).utcoffset() == timedelta(seconds=offsets[0])
             and np.array_equal(_offsets_in(name, instants[::step]), offsets[::step])

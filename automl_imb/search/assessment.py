@@ -22,7 +22,7 @@ from automl_imb.search.search import Search
 
 
 @dataclass(frozen=True)
-class _Kept:
+class _ScoredRows:
     """Held-out rows with their weights, in ``parts`` that each have one set of models."""
 
     parts: list[np.ndarray]
@@ -53,7 +53,7 @@ class Assessment:
         self.screen = screen
         self.scores = scores
         self.folds = search.scope.repeats[0]
-        self._inner = self._as_searched([fold.valid for fold in self.folds])
+        self._validation = self._as_searched([fold.valid for fold in self.folds])
         self._test = self._as_searched([search.scope.test])
 
     def request_all_rows(self) -> None:
@@ -65,15 +65,17 @@ class Assessment:
             self._choose_rows()
         for _, trial in self.members:
             if self.problem.plan.is_sampled:
-                self._request(trial, self._inner.parts, self._test.rows)
+                self._request(trial, self._validation.parts, self._test.rows)
             if self.problem.checks_refit(self.search.scope, trial.candidate):
-                self.scores.request(trial.candidate, self.search.scope.whole, self._inner.rows)
+                self.scores.request(trial.candidate, self.search.scope.whole, self._validation.rows)
 
     def result(self) -> Assessed:
         known, calibrations = self._out_of_fold()
-        by = sharpening(known.proba, known.y, known.weights) if len(self.members) > 1 else None
-        known = replace(known, proba=sharpened(known.proba, by)).compact()
-        return Assessed(calibrations, by, known, self._tested(calibrations, by) if len(self._test.rows) else None)
+        sharpener = sharpening(known.proba, known.y, known.weights) if len(self.members) > 1 else None
+        known = replace(known, proba=sharpened(known.proba, sharpener)).compact()
+        return Assessed(
+            calibrations, sharpener, known, self._tested(calibrations, sharpener) if len(self._test.rows) else None
+        )
 
     def _request(self, trial: Trial, valid: list[np.ndarray], test: np.ndarray) -> None:
         for fold, rows in zip(self.folds, valid, strict=True):
@@ -81,26 +83,28 @@ class Assessment:
         for split in self.problem.shipped_splits(self.search.scope, trial.candidate) if len(test) else ():
             self.scores.request(trial.candidate, split, test)
 
-    def _as_searched(self, parts: list[np.ndarray]) -> _Kept:
-        return _Kept(parts, self.problem.plan.weights[np.concatenate(parts)])
+    def _as_searched(self, parts: list[np.ndarray]) -> _ScoredRows:
+        return _ScoredRows(parts, self.problem.plan.weights[np.concatenate(parts)])
 
     def _choose_rows(self) -> None:
         valid = [fold.all_valid for fold in self.folds]
-        self._inner = self._compacted(valid, [self._fold_scores(trial, valid) for _, trial in self.screen])
+        self._validation = self._compacted(valid, [self._fold_scores(trial, valid) for _, trial in self.screen])
         if len(test := self.search.scope.all_test):
             self._test = self._compacted([test], [self._shipped_scores(trial, test) for _, trial in self.screen])
 
-    def _compacted(self, parts: list[np.ndarray], screened: list[np.ndarray]) -> _Kept:
+    def _compacted(self, parts: list[np.ndarray], screened: list[np.ndarray]) -> _ScoredRows:
         data, rows = self.problem.data, np.concatenate(parts)
         y = data.y[rows]
         exact = np.zeros(len(rows), bool)
         if screened:
             pairs = zip(self.screen, screened, strict=True)
-            exact = likeliest_errors(blend((share, by.calibration.log_proba(each)) for (share, by), each in pairs), y)
+            exact = likeliest_errors(
+                blend((share, trial.calibration.log_proba(each)) for (share, trial), each in pairs), y
+            )
         weights = np.ones(len(rows)) if data.weights is None else data.weights[rows] / data.weights.mean()
         weights = compact_weights(y, weights, exact, self.problem.plan.weights[rows] > 0)
         kept = np.split(weights > 0, np.cumsum([len(part) for part in parts])[:-1])
-        return _Kept([part[keep] for part, keep in zip(parts, kept, strict=True)], weights[weights > 0])
+        return _ScoredRows([part[keep] for part, keep in zip(parts, kept, strict=True)], weights[weights > 0])
 
     def _fold_scores(self, trial: Trial, parts: list[np.ndarray]) -> np.ndarray:
         pairs = zip(self.folds, parts, strict=True)
@@ -115,14 +119,14 @@ class Assessment:
         if not self.problem.plan.is_sampled:
             calibrations = [self._for_shipping(trial, trial.calibration) for _, trial in self.members]
             return self.search.archive.predictions(self.members), calibrations
-        known = replace(self.problem.known(self._inner.rows), weights=self._inner.weights)
+        known = replace(self.problem.known(self._validation.rows), weights=self._validation.weights)
         outputs, calibrations = [], []
         for weight, trial in self.members:
-            scores = self._fold_scores(trial, self._inner.parts)
+            scores = self._fold_scores(trial, self._validation.parts)
             calibration = calibrate(scores, known.y, known.weights)
             outputs.append((weight, calibration.log_proba(scores)))
             calibrations.append(self._for_shipping(trial, calibration))
-        native = self._native([fold.split for fold in self.folds], self._inner.parts)
+        native = self._native([fold.split for fold in self.folds], self._validation.parts)
         return replace(known, proba=blend(outputs), native=native), calibrations
 
     def _native(self, splits: list[int], parts: list[np.ndarray]) -> np.ndarray | None:
@@ -131,21 +135,22 @@ class Assessment:
         return None if found[0] is None else np.concatenate(found)  # type: ignore[arg-type]
 
     def _for_shipping(self, trial: Trial, calibration: Calibration) -> Calibration:
-        problem, scope, rows = self.problem, self.search.scope, self._inner.rows
+        problem, scope, rows = self.problem, self.search.scope, self._validation.rows
         if not problem.checks_refit(scope, trial.candidate):
             return calibration
         most, seed = problem.most_rows(trial.candidate), split_seed(problem.seed, scope.whole)
         seen = training_rows(problem.plan.splits[scope.whole].train, problem.data.y, most, seed)
         return refit_calibration(
             calibration,
-            self._fold_scores(trial, self._inner.parts),
+            self._fold_scores(trial, self._validation.parts),
             self.scores.scores(trial.candidate, scope.whole, rows),
             problem.data.y[rows],
-            self._inner.weights,
+            self._validation.weights,
             ~np.isin(rows, seen),
+            problem.encodes_labels,
         )
 
-    def _tested(self, calibrations: list[Calibration], by: Calibration | None) -> Predictions:
+    def _tested(self, calibrations: list[Calibration], sharpener: Calibration | None) -> Predictions:
         rows, groups = self._test.rows, self.problem.data.groups
         outputs = [
             (weight, calibration.log_proba(self._shipped_scores(trial, rows)))
@@ -154,7 +159,7 @@ class Assessment:
         leader_split = self.problem.shipped_splits(self.search.scope, self.members[0][1].candidate)[0]
         return replace(
             self.problem.known(rows),
-            proba=sharpened(blend(outputs), by),
+            proba=sharpened(blend(outputs), sharpener),
             weights=self._test.weights,
             clusters=rows if groups is None else groups[rows],
             native=self._native([leader_split], [rows]),

@@ -47,20 +47,8 @@ class Finisher:
         while self.final.archive.complete:
             self._follow_final()
             searches = [each for each in (self.final, *self.others) if each.archive.complete]
-            self._fit_members(searches)
-            if self._drop_failed(searches):
-                continue
-            screens = self.pacing.screens(searches, leaders_only=interrupted)
-            assessments = [Assessment(each, screens[each], self._scores) for each in searches]
-            for request in (Assessment.request_all_rows, Assessment.request_kept_rows):
-                for assessment in assessments:
-                    request(assessment)
-                self._scores.run()
-                if self._drop_failed(searches):
-                    break
-            else:
-                self._describe_scoring(screens[self.final], all(screens.values()))
-                return {assessment.search: assessment.result() for assessment in assessments}
+            if assessed := self._try_to_assess(searches, interrupted):
+                return assessed
         return {}
 
     def ship(self, assessed: Assessed) -> Shipped:
@@ -80,6 +68,26 @@ class Finisher:
         self.dispatcher.drain()
         fits = [fit.scores for task in tasks if isinstance(fit := self.dispatcher.results[task.key], Fit)]
         return np.array(fits) if fits else None
+
+    def _try_to_assess(self, searches: list[Search], interrupted: bool) -> dict[Search, Assessed] | None:
+        """``None`` if a member failed on the way, which changes the ensembles."""
+        self._fit_members(searches)
+        if self._drop_failed(searches):
+            return None
+        screens = self.pacing.screens(searches, leaders_only=interrupted)
+        assessments = [Assessment(each, screens[each], self._scores) for each in searches]
+        for assessment in assessments:
+            assessment.request_all_rows()
+        self._scores.run()
+        if self._drop_failed(searches):
+            return None
+        for assessment in assessments:
+            assessment.request_kept_rows()
+        self._scores.run()
+        if self._drop_failed(searches):
+            return None
+        self._describe_scoring(screens[self.final], all(screens.values()))
+        return {assessment.search: assessment.result() for assessment in assessments}
 
     def _splits(self, search: Search, trial: Trial) -> list[int]:
         return search.problem.shipped_splits(search.scope, trial.candidate)
@@ -125,7 +133,7 @@ class Finisher:
 
     def _drop(self, search: Search, trial: Trial, failure: Failure) -> None:
         search.archive.withdraw(trial, Failure(f"on all the rows: {failure.cause}"))
-        name = "+".join(name for _, name in search.allocator.catalogue.active(trial.candidate.recipe))
+        name = trial.candidate.recipe.name
         if search is self.final:
             self._lost_recipes.add(trial.candidate.recipe)
             note = f"Left {name} out of the model and its estimate: it failed on all the rows: {failure.cause}."

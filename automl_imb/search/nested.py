@@ -123,9 +123,10 @@ class NestedSearch:
         return bool(outer) and 0 < len(self.problem.data.schema.columns) <= MOST_COLUMNS and needed < left
 
     def _why_no_model(self) -> str:
-        trials, active = self.final.archive.trials, self.final.allocator.catalogue.active
-        failures = [(active(trial.candidate.recipe), trial.failure.cause) for trial in trials if trial.failure]
-        causes = dict.fromkeys(f"\n  {'+'.join(name for _, name in parts)}: {cause}" for parts, cause in failures)
+        trials = self.final.archive.trials
+        causes = dict.fromkeys(
+            f"\n  {each.candidate.recipe.name}: {each.failure.cause}" for each in trials if each.failure
+        )
         lines = "".join(list(causes)[:8])
         if self.budget.seconds is None or (
             trials and all(each.failure and each.failure.severity < STOPPED for each in trials)

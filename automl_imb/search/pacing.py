@@ -109,8 +109,11 @@ class Pacing:
         """Seconds for the members to score the rows outside a large table's sample."""
         if not self.problem.plan.is_sampled:
             return 0.0
-        dispatcher, workers = self.dispatcher, self.budget.workers
-        rows, seconds, refitting = [], [], 0.0
+        dispatcher = self.dispatcher
+        workers = self.budget.workers
+        rows = []
+        seconds = []
+        refitting = 0.0
         for trial in likely:
             parts = self._parts_to_score(self.problem.plan.scopes, trial)
             rows.append(sum(part.rows for part in parts))

@@ -71,7 +71,12 @@ class Problem:
         if not self.refits(candidate) or sum(len(fold.valid) for fold in scope.repeats[0]) < FEWEST_ROWS:
             return False
         left_out = len(self.plan.splits[scope.whole].train) - (self.most_rows(candidate) or np.inf)
-        return self.refits_all or left_out > 0
+        return left_out > 0 or (self.refits_all and not self.encodes_labels)
+
+    @property
+    def encodes_labels(self) -> bool:
+        """Whether some category is wide enough to be encoded by its class shares."""
+        return any(column.kind == "category" and len(column.words) > NARROW for column in self.data.schema.columns)
 
     def known(self, rows: np.ndarray) -> Predictions:
         """The labels, weights and costs of some rows, with no probabilities yet."""

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn import config_context
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold
@@ -29,16 +30,32 @@ def test_no_row_is_encoded_from_labels_of_its_own_group_or_of_its_future(kinds):
     table, y = wide()
     rng = np.random.default_rng(1)
     roles = {kind: rng.integers(30, size=500) for kind in kinds}
-    before = Encoder().fit_transform(table, y, **roles)
+    before = Encoder().fit_transform(table, y, **roles, gap=3)
     for row in range(10):
         unseen = np.zeros(500, bool)
         if "groups" in roles:
             unseen |= roles["groups"] == roles["groups"][row]
         if "time" in roles:
-            unseen |= roles["time"] >= roles["time"][row]
+            unseen |= roles["time"] >= roles["time"][row] - 3
         changed = y.copy()
         changed[unseen] = rng.permutation(y[unseen])  # The table's own rate, which all rows share, stays.
-        np.testing.assert_allclose(Encoder().fit_transform(table, changed, **roles)[row], before[row])
+        np.testing.assert_allclose(Encoder().fit_transform(table, changed, **roles, gap=3)[row], before[row])
+
+
+def test_with_time_a_category_whose_risk_passes_is_not_trusted_and_the_rate_stays_true():
+    def visits(days, seed):
+        rng = np.random.default_rng(seed)
+        day = np.sort(rng.integers(*days, 3000))
+        batch = 10 * day + rng.integers(10, size=3000)  # It is seen on one day only.
+        x = rng.normal(size=3000)
+        risk = expit(1.5 * x - 2.5 + np.random.default_rng(7).normal(0, 1.5, 2000)[batch])
+        return pd.DataFrame({"x": x, "batch": pd.Categorical(batch)}), rng.random(3000) < risk, day
+
+    (X, y, day), (later, truth, _) = visits((0, 30), 0), visits((30, 60), 1)
+    with pytest.warns(match="'batch' is unknown"):
+        proba = quick(classifiers=["lightgbm"], outer_cv=None).fit(X, y, time=day).predict_proba(later)[:, 1]
+    assert roc_auc_score(truth, proba) > roc_auc_score(truth, later["x"]) - 0.03
+    assert proba.mean() == pytest.approx(truth.mean(), abs=0.03)
 
 
 def test_a_category_of_noise_that_is_constant_within_groups_costs_nothing():

@@ -102,3 +102,8 @@ def test_rows_under_an_earlier_header_are_not_taken_for_titles():
 
 def test_a_row_with_every_tick_is_not_taken_for_the_header():
     assert len(read_table(written("milk,bread\nmilk,\nmilk,bread\n,bread\n"))) == 3
+
+
+def test_a_header_stays_one_above_rows_that_end_in_a_separator():
+    frame = read_table(written("id,a,b,c,note\n" + "".join(f"K{row},4{row}.5,{row},red,ok,\n" for row in range(6))))
+    assert (len(frame), list(frame)[:5]) == (6, ["id", "a", "b", "c", "note"])

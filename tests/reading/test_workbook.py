@@ -86,3 +86,15 @@ def test_a_hidden_sheet_is_read_only_by_name(state):
 def test_a_sheet_with_no_rows_is_refused(rows):
     with pytest.raises(InputError, match="no rows"):
         read_table(saved(rows))
+
+
+def test_merged_cells_fill_their_rows_and_formulas_with_no_result_are_named():
+    book = openpyxl.Workbook()
+    for row in [["region", "sum"], ["North", 1], [None, 2], ["South", "=1+2"], [None, 4], [None, 5]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.active.merge_cells("A4:A5")
+    book.save("a.xlsx")
+    frame = read_table("a.xlsx")
+    assert frame["region"].fillna("").tolist() == ["North", "North", "South", "South", ""]
+    assert frame.attrs["automl_imb.notes"][0].startswith("Formulas with no saved result")

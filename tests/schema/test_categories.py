@@ -1,10 +1,11 @@
+from datetime import date, time
 from uuid import UUID
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from automl_imb import InputError
+from automl_imb import DataWarning, InputError
 from automl_imb.schema.preparing import prepare
 from tests.schema.support import NAN, learnt, words
 
@@ -26,6 +27,7 @@ def test_declared_categories_stay_apart_in_any_letter_case():
     ("cells", "expected"),
     [
         (["Web", "Web", " web ", "WEB", "Shop"], ("Shop", "Web")),
+        (["yes", "yes", "Y", "no", "no", "N", "1"], ("no", "yes")),
         (["M", "M", "m", "F", "F", "f"], ("F", "M")),
         (["NY"] * 40 + ["ny", "CA"], ("CA", "NY")),
         (["a  b", "a\u00a0b", "2", "2.0", 2], ("2", "a b")),
@@ -38,7 +40,7 @@ def test_stray_spellings_are_one_value(cells, expected):
 def test_ignoring_letter_case_is_reported():
     notes = []
     prepare(pd.DataFrame({"c": ["Web", "WEB", "Shop"] * 4}), [0, 1] * 6, notes)
-    assert notes == ["Ignored letter case in 'c': 'Web', 'WEB', for one, are the same category."]
+    assert notes == ["Joined spellings in 'c': 'Web', 'WEB', for one, are the same category."]
 
 
 def test_spellings_whose_labels_differ_are_not_stray():
@@ -59,6 +61,8 @@ def test_spellings_whose_labels_differ_are_not_stray():
         (["Y", "N", "unknown"], [True, 1, "yes", "FALSE", 0.0], ["Y", "Y", "Y", "N", "N"]),
         (pd.Categorical([0, 1, 2]), ["Y", "N"], ["(unknown)", "(unknown)"]),
         (["AA", "Aa", "BB"], ["aa", "bb", "Aa"], ["(unknown)", "BB", "Aa"]),
+        (["08:00", "night"], [time(8), time(9)], ["08:00", "(unknown)"]),
+        (["2 Jan 2024", "never"], [date(2024, 1, 2)], ["2 Jan 2024"]),
         (["a", "b"], ["None", "NA", "?", ""], ["(missing)"] * 4),
         (["None", "Minor"], [NAN, "", "None"], ["None"] * 3),
         (["None", "Minor", None], [NAN, "None"], ["(missing)", "None"]),
@@ -72,6 +76,11 @@ def test_spellings_whose_labels_differ_are_not_stray():
 )
 def test_a_later_value_is_matched_exactly_first_and_then_where_that_is_unambiguous(trained, cells, expected):
     assert words(learnt(trained)[0], pd.Series(cells, dtype=object)) == expected
+
+
+def test_a_number_that_may_have_lost_its_zeros_is_matched_exactly_and_pointed_out():
+    with pytest.warns(DataWarning, match="Several known categories are the same number"):
+        assert words(learnt(["1.1", "1.10", "x"])[0], [1.1]) == ["1.1"]
 
 
 def test_a_number_that_could_be_two_codes_is_refused():

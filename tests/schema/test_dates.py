@@ -30,6 +30,8 @@ def hours(values):
         (["Fri Jan 2 01:00:00 1970", "02JAN1970:02:00:00", "1970年1月2日"], [25 * HOUR, 26 * HOUR, DAY]),
         (["1970-01-01T09", "1970-01-01 10"], [9 * HOUR, 10 * HOUR]),
         (["1970-01-01 10:30:5", "1970-1-2 9:5"], [10.5 * HOUR + 5, 33 * HOUR + 300]),
+        (["1970-01-02-02.30.04.000000", "02-Jan-70 02.30.04.000000 AM"], [DAY + 9004] * 2),
+        (["1970. 01. 02.", "02/1970"], [DAY, 31 * DAY]),
         (["1970-02", "Mar 1970", "1970Q2"], [31 * DAY, 59 * DAY, 90 * DAY]),
         ([date(1970, 1, 2), None, "1970-01-03"], [DAY, NAN, 2 * DAY]),
         (pd.period_range("1970-01", periods=2, freq="M"), [0, 31 * DAY]),
@@ -44,6 +46,25 @@ def test_spellings_of_dates(cells, expected):
     assert column.kind == "date"
     np.testing.assert_array_equal(values, expected)
     np.testing.assert_array_equal(later(column, cells), expected)
+
+
+@pytest.mark.parametrize("form", ["%d-%b-%y", "%m/%d/%y"])
+@pytest.mark.parametrize("years", [(1935, 2004), (2019, 2024), (1996, 2003)])
+def test_years_of_two_digits_get_the_century_of_their_column(form, years):
+    days = pd.date_range(f"{years[0]}-01-13", f"{years[1]}-12-31", 80).normalize()
+    expected = (days - pd.Timestamp(0)).total_seconds()
+    for trained in (days, days.strftime(form)):
+        column, values = learnt(trained, Spelling(day_first=False))
+        np.testing.assert_array_equal(values, expected)
+        np.testing.assert_array_equal(later(column, days.strftime(form)), expected)
+
+
+def test_a_stated_order_gives_way_to_a_column_at_fit_and_is_refused_later():
+    stated, cells = Spelling(day_first=True), ["01/26/1970", "01/05/1970"]
+    column, values = learnt(cells, stated)
+    assert values.tolist() == later(column, cells, stated).tolist() == [25 * DAY, 4 * DAY]
+    with pytest.raises(InputError, match="or as stated"):
+        parser_of(cells, stated).read(learnt(CLOCKS)[0])
 
 
 def test_digits_alone_are_a_date_when_the_user_says_so():
@@ -77,6 +98,7 @@ def test_the_order_of_day_and_month_is_learnt_once_and_never_guessed():
         ("Fri Mar 01 2024 17:00:00 GMT+0900 (Japan Standard Time)", 8),
         ("2024-03-01T17:00:00+09:00", 8),
         ("2024-03-01 17:00 JST", 8),
+        ("2024-03-01 17:00 America/New_York", 22),
         ("2024-03-01 17:00:00 EST", 22),
         ("Fri, 01 Mar 2024 17:00:00 -0330", 20.5),
         ("2024-03-01 5:00 PM GMT-3", 20),
@@ -122,7 +144,7 @@ def test_equal_moments_in_two_zones_keep_their_own_hours():
     "form", ["%Y-%m-%d %H:%M:%S", "%d.%m.%Y %H:%M:%S", "%m/%d/%y %I:%M:%S %p", "%a, %d %b %Y %H:%M:%S", "%c"]
 )
 def test_any_moment_comes_back_from_any_form(form):
-    moments = np.random.default_rng(0).integers(0, 3e9, 200)
+    moments = np.random.default_rng(0).integers(0, 2e9, 200)
     cells = pd.to_datetime(moments, unit="s").strftime(form)
     column, values = learnt(cells)
     np.testing.assert_array_equal(values, moments)

@@ -22,6 +22,7 @@ from tests.support import QUICK, blobs, quick
         (["yes", "no", "N/A", "Yes", "yes"], ["no", "yes"], [1, 0, -1, 1, 1]),
         (["AA", "Aa", "aa"], ["AA", "Aa", "aa"], [0, 1, 2]),
         (["None", "NA", "none ", "None", None, "?"], ["NA", "None"], [1, 0, 1, 1, -1, -1]),
+        (["yes", "no", "Y", "N", "yes", "no"], ["no", "yes"], [1, 0, 1, 0, 1, 0]),
         (["+", "-"], ["+", "-"], [0, 1]),
         ([True, False, None], [False, True], [1, 0, -1]),
         ([1, 2.0, None], [1, 2], [0, 1, -1]),

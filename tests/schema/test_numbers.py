@@ -27,6 +27,10 @@ AMOUNTS = [f"{each}.25" for each in range(100, 160)]
         (["USD 12.50", "-USD 3", "1'200 USD"], [12.5, -3, 1200]),
         (["(12.5)", "3.5-", "1e3", "inf", "($4)"], [-12.5, -3.5, 1000, NAN, -4]),
         (["\uff18\uff0e5", "2"], [8.5, 2]),
+        (["R$ 1167,79", "R$ 12", "\u0661\u0662"], [1167.79, 12, 12]),
+        ([1.797e308, -1.797e308, 3], [NAN, NAN, 3]),
+        (["59:59", "1:00:00", "0:30"], [3599, 3600, 30]),
+        (["19h 27m", "1d 2h"], [19 * HOUR + 27 * 60, DAY + 2 * HOUR]),
         (["12%", "0.5 %"], [0.12, 0.005]),
         (["TRUE", "false", "", "#DIV/0!"], [1, 0, NAN, NAN]),
         ([Decimal("1.5"), None, 2], [1.5, NAN, 2]),
@@ -111,6 +115,21 @@ def test_common_words_among_numbers_keep_their_signal():
     assert model.predict(pd.DataFrame({"level": ["Too high", "not tested", 0.5]})).tolist() == [True, False, False]
 
 
+def test_a_bare_number_is_not_taken_for_a_duration():
+    with pytest.raises(InputError, match="needs a duration such as"):
+        later(learnt(["24 days", "3 days"])[0], [120])
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_a_mark_that_only_the_large_values_have_sets_off_thousands(mark):
+    values = np.arange(700, 3000, 37)
+    assert learnt([f"{each:,}".replace(",", mark) for each in values])[1].tolist() == values.tolist()
+
+
+def test_ticked_options_do_not_set_the_decimal_mark():
+    assert learnt(["6.126", "7.500"] * 30, ticked=["1,2", "2,3", "3"] * 20)[1][0] == 6.126
+
+
 def test_a_percentage_that_has_lost_its_sign_is_refused():
     column = learnt(["84%", "7.5%", 0.5])[0]
     assert later(column, ["12%", 0.12, "250%"]).tolist() == [0.12, 0.12, 2.5]
@@ -134,8 +153,8 @@ def test_a_unit_is_learnt_and_another_is_never_taken_for_it():
     column, values = learnt([f"{each} kg" for each in AMOUNTS])
     assert values.tolist() == [*map(float, AMOUNTS)]
     assert later(column, ["12.3KG", "4", 5.5]).tolist() == [12.3, 4, 5.5]
-    for other in ("12 lb", "$12", "12:30"):
-        with pytest.raises(InputError, match="A number in kg is needed"):
+    for other in ("12 lb", "$12", "12:30", "12%", timedelta(hours=5)):
+        with pytest.raises(InputError, match="number in kg"):
             later(column, [other])
 
 

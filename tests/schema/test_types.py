@@ -111,6 +111,7 @@ def test_arrow_columns_are_used_or_named_and_set_aside(backend):
         ("今天 天气 我们 已经 收到 订单 商品 客户 服务 时间", "退款 诈骗", ""),
         ("こんにちは 注文 商品 ありがとう 配送 確認 お願い です", "返金 さぎ", ""),
         ("สวัสดี สินค้า ขอบคุณ จัดส่ง ลูกค้า วันนี้", "คืนเงิน โกง", ""),
+        ("thanks for the order today it came", "😡 👎", " "),
         ("मेरा पैसा आज नहीं मिला है सेवा अच्छी", "धोखा चोरी", " "),
     ],
 )
@@ -132,6 +133,7 @@ def test_text_in_any_script_is_learnt_from(usual, telling, space):
     [
         ("shop", "elsewhere", r"'shop' is unknown in 50% of the rows \(100 of 200\)"),
         ("amount", None, r"'amount' is missing in 50% of the rows \(100 of 200\), against 0% in training"),
+        ("age", 7000, r"'age' lies outside its training range, 18 to 79, in 100 of 200 rows"),
         ("day", None, "'day' is missing in 50%"),
         ("memo", "", "'memo' is missing in 50%"),
     ],
