@@ -1,6 +1,7 @@
 """The scikit-learn estimator. It holds settings and delegates."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from copy import copy
 from dataclasses import replace
 from datetime import timedelta
@@ -15,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from automl_imb.contract import Spec
 from automl_imb.errors import InputError
+from automl_imb.execution.interrupts import deferring_interrupt
 from automl_imb.finishing.decision import check_threshold, decide, odds_for
 from automl_imb.fitting.run import fit_model, with_column_names
 from automl_imb.fitting.settings import Settings, spelling_of
@@ -160,9 +162,15 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
             Settings(self.get_params(deep=False)),
             {"groups": groups, "time": time, "weights": sample_weight},
         )
-        with Tracker(self.tracking) as tracker:
+        with ExitStack() as searching, Tracker(self.tracking) as tracker:
+
+            def start() -> float:
+                # From here to the end of the fit, one Ctrl-C must not cost the model.
+                searching.enter_context(deferring_interrupt())
+                return tracker.start()
+
             with progress_display(self.verbose) as show:
-                self._adopt(fit_model(settings, X, y, rows, [show, tracker.update], tracker.start))
+                self._adopt(fit_model(settings, X, y, rows, [show, tracker.update], start))
             tracker.log(self.model_, self.save)
         return self
 

@@ -7,6 +7,7 @@ from automl_imb.cli import outputs
 from automl_imb.cli.protected import FILES
 from automl_imb.errors import InputError
 from automl_imb.estimator import AutoImbClassifier
+from automl_imb.execution.interrupts import deferring_interrupt
 from automl_imb.model.file import to_json
 from automl_imb.reading.files import read_labelled
 from automl_imb.report.terminal import format_fields, format_run
@@ -43,7 +44,8 @@ def run(args: Namespace) -> None:
     )
     with outputs.holding(folder):
         model.fit(X, y, groups=args.group, time=args.time, sample_weight=args.weight)
-        summary = outputs.write_results(model, folder, args)
+        with deferring_interrupt():
+            summary = outputs.write_results(model, folder, args)
     if args.json:
         print(to_json(summary))
         return

@@ -1,8 +1,6 @@
 """The folder that `fit` writes."""
 
 import hashlib
-import itertools
-import shutil
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
@@ -16,6 +14,7 @@ from automl_imb.cli.protected import FILES, check_run_folder
 from automl_imb.errors import InputError, ModelFileError
 from automl_imb.estimator import AutoImbClassifier
 from automl_imb.model.file import to_json
+from automl_imb.reading.overwriting import keep_earlier
 from automl_imb.reading.parts import data_files
 from automl_imb.reading.writing import save_csv
 from automl_imb.search.journal import lock_folder
@@ -72,7 +71,7 @@ def write_results(model: AutoImbClassifier, folder: Path, args: Namespace) -> di
     """Write `FILES`, and return the summary. Results that were there move to a folder of their own."""
     summary = model.summary() | {"out": str(folder)}
     try:
-        if earlier := _set_aside(folder):
+        if earlier := keep_earlier(folder, FILES):
             summary["earlier"] = str(earlier)
         model.save(folder / "model.zip")
     except (OSError, ModelFileError) as error:
@@ -85,17 +84,3 @@ def write_results(model: AutoImbClassifier, folder: Path, args: Namespace) -> di
     write_settings(args, folder / "settings.toml")
     model.report(folder / "report.html")
     return summary
-
-
-def _set_aside(folder: Path) -> Path | None:
-    present = [name for name in FILES if (folder / name).exists()]
-    if not present:
-        return None
-    earlier = next(path for number in itertools.count(1) if not (path := folder / f"earlier-{number}").exists())
-    # Copied, so that the folder holds a whole model at every moment.
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as partial:
-        copies = Path(partial, "copies")
-        copies.mkdir()
-        for name in present:
-            shutil.copy2(folder / name, copies)
-        return copies.rename(earlier)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from automl_imb.atomic import write_text
 from automl_imb.comparison.results import Comparison
-from automl_imb.reading.overwriting import refuse_foreign_files, refuse_inputs
+from automl_imb.reading.overwriting import keep_earlier, refuse_foreign_files, refuse_inputs
 from automl_imb.reading.writing import save_csv
 from automl_imb.report.page import render
 from automl_imb.report.plots import COLOUR, GREY, as_image, as_svg
@@ -90,6 +90,8 @@ def check_folder(folder: Path, inputs: Iterable[Path] = ()) -> None:
 
 def write_comparison(comparison: Comparison, folder: Path) -> None:
     check_folder(folder)
+    if earlier := keep_earlier(folder, FILES):
+        comparison.notes.append(f"The results that were in the folder are now in its {earlier.name}.")
     table, diagram = score_table(comparison), None
     save_csv(comparison.scores, folder / "scores.csv")
     save_csv(table.reset_index(names="data", allow_duplicates=True), folder / "table.csv")

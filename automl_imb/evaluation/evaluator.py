@@ -2,7 +2,9 @@
 
 import random
 import time
+import weakref
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +12,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 from sklearn import config_context
+from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from automl_imb.contract import DataSummary, Params, Spec, thin
@@ -85,6 +88,7 @@ class Evaluator:
         self.summary = DataSummary(tuple(np.bincount(self.y).tolist()), len(data.schema.names), n_scored=scored)
         # Pickled one by one, so that a worker imports only what it uses and a missing plugin costs only its trials.
         self._pickled = {(spec.kind, spec.name): _pickled(spec) for spec in specs}
+        self._last_built: dict[str, Any] = {}
         self._specs: dict[tuple[str, str], Any] = {}
 
     def needs(self, task: Task) -> Hashable:
@@ -162,7 +166,8 @@ class Evaluator:
         if spec.max_rows and len(rows.y) > spec.max_rows:
             key, rows = (key, spec.max_rows), rows.take(thin(rows.y, spec.max_rows, seed))
 
-        classifier, options = build(spec, params, rows.summary, seed), {}
+        classifier = self._unused(spec, build(spec, params, rows.summary, seed))
+        options = {}
         if self.cache(
             ("takes cache", spec.name, type(classifier).__name__), lambda: has_fit_parameter(classifier, "cache")
         ):
@@ -178,6 +183,16 @@ class Evaluator:
             seen = np.bincount(rows.y, class_weights(rows.y, balance, rows.weights))
             offset = np.log(self.cache(("prior", split), lambda: self._prior(split)) * seen.sum() / seen)
         return FoldModel(encoder, view, selector, sampler, classifier, offset), rows, before
+
+    def _unused(self, spec: Spec, classifier: Any) -> Any:
+        """A function may return the same object each time, which would carry one fold's rows into the next."""
+        if isinstance(spec.build, type):
+            return classifier
+        if self._last_built.get(spec.name, lambda: None)() is classifier:
+            return clone(classifier)
+        with suppress(TypeError):  # It cannot be referred to weakly.
+            self._last_built[spec.name] = weakref.ref(classifier)
+        return classifier
 
     def _encode(self, split: int, most: int | None) -> tuple[Encoder, Rows]:
         train, encoder = self.splits[split].train, Encoder(self._seed(split))

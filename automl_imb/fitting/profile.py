@@ -20,7 +20,9 @@ def profile(data: Dataset) -> dict[str, Any]:
     """Each column's share of missing values, and how the positive rows lie among their five nearest neighbours."""
     missing = {}
     for column, (block, span) in zip(data.schema.columns, parts(data.schema.columns), strict=True):
-        if block != "counts":
+        if block == "counts":
+            missing[column.name] = column.gaps
+        else:
             first = getattr(data.table, block)[:: len(data.y) // 100_000 + 1, span.start]
             missing[column.name] = float(np.mean(first == -1 if block == "codes" else np.isnan(first)))
     return {"missing": {name: share for name, share in missing.items() if share}, "neighbours": _neighbours(data)}

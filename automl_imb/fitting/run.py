@@ -18,7 +18,7 @@ from automl_imb.execution.ambient import library_defaults, one_blas_thread, quie
 from automl_imb.execution.base import Executor
 from automl_imb.execution.local import LocalWorkers
 from automl_imb.finishing.decision import decide, odds_for
-from automl_imb.fitting import facts
+from automl_imb.fitting import facts, population
 from automl_imb.fitting.profile import profile
 from automl_imb.fitting.settings import Settings
 from automl_imb.fitting.storable import StorableCheck
@@ -56,13 +56,17 @@ def fit_model(
         notes += [f"Plugin unavailable, {source}: {cause}" for source, cause in registry.failures.items()]
         data = prepare(X, y, notes, **rows, **settings.reading)
         objective = with_column_names(as_objective(params["metric"], data.classes), list(data.schema.names))
-        odds_for(params["prevalence"], data.classes, np.bincount(data.y) / len(data.y))  # Refused now if unsound.
+        prevalence = population.prevalence_in_use(data, settings, notes)
+        odds_for(prevalence, data.classes, np.bincount(data.y) / len(data.y))  # Refused now if unsound.
+        costs = data.schema.read_costs(X, objective.columns, settings.spelling, data.kept)
+        population.check_costs(data, costs, settings)
+        data, costs = population.with_counts_spread(data, costs, settings, notes)
         problem = Problem(
             data,
             make_plan(data, params["outer_cv"], params["inner_cv"], settings.seed, _gap(settings, data), notes),
             components,
             objective,
-            _amounts(objective, data, X, settings),
+            costs,
             params["threshold"],
             settings.single,
             settings.seed,
@@ -79,7 +83,7 @@ def fit_model(
                 replace(problem, after=min(on_start(), (settings.seconds or 0) / 3)), executor, journal, check, notes
             )
             finished = search.run(watchers)
-        odds = odds_for(params["prevalence"], data.classes, finished.evidence.final.prior)
+        odds = odds_for(prevalence, data.classes, finished.evidence.final.prior)
         decision = decide(finished.evidence, objective, params["threshold"], odds)
 
     shipped, archive = finished.shipped, finished.final.archive
@@ -120,10 +124,6 @@ def _executor(settings: Settings) -> Executor:
     from automl_imb.execution.cluster import Cluster
 
     return Cluster(cluster, evaluator.__name__)
-
-
-def _amounts(objective: Objective, data: Dataset, X: Any, settings: Settings) -> dict[str, np.ndarray]:
-    return data.schema.read_costs(X, objective.columns, settings.spelling, data.kept)
 
 
 def _gap(settings: Settings, data: Dataset) -> float:

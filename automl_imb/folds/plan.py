@@ -18,6 +18,7 @@ from automl_imb.schema.dataset import Dataset
 FEW_POSITIVES = 60
 REPEATS = 3
 FEWEST_SHARED = 4
+FEWEST_NESTED = 3
 MANY_ROWS = 50_000
 # If the usual windows in time do not all fit, the first is moved to leave these shares of the usable past before it.
 FITTED_WINDOWS = (1 / 3, 1 / 2, 2 / 3)
@@ -125,7 +126,10 @@ class _Nesting:
         elif self.final and outer_cv is not None:
             self.outer = splitter.given(outer_cv, self.rows, "outer_cv")
             self.outer_count = len(self.outer)
-        if _is_count(outer_cv) and inner_cv == "auto" and data.time is None and len(self.outer) >= FEWEST_SHARED:
+        # Listed folds may keep together rows that we know nothing of, so the inner folds follow them.
+        self.follows_list = isinstance(outer_cv, list) and inner_cv == "auto" and self._is_partition()
+        shares_folds = _is_count(outer_cv) and inner_cv == "auto" and len(self.outer) >= FEWEST_SHARED
+        if self.follows_list or (shares_folds and data.time is None):
             self.final = self.outer
             inners = [self._shared(*fold) for fold in self.outer]
         else:
@@ -168,9 +172,17 @@ class _Nesting:
     def repeats(self, rows: np.ndarray, folds: Folds) -> list[Folds]:
         """A search's folds and, where a class is scarce, further ways to divide the same rows."""
         few = self.inner_cv == "auto" and not self.plentiful and self.splitter.scarcest(rows)[1] < FEW_POSITIVES
-        further = [self._inner(rows, len(folds), repeat) for repeat in range(1, REPEATS if few else 1)]
+        further = [
+            self._inner(rows, len(folds), repeat)
+            for repeat in range(1, REPEATS if few and not self.follows_list else 1)
+        ]
         held_rows = sum(len(held) for _, held in folds)
         return [folds, *(each for each in further if sum(len(held) for _, held in each) == held_rows)]
+
+    def _is_partition(self) -> bool:
+        """Whether there are enough outer folds to nest, and each trains on all the rows that the others test."""
+        whole = all(len(train) + len(held) == len(self.rows) for train, held in self.outer)
+        return whole and len(self.outer) >= FEWEST_NESTED and sum(len(held) for _, held in self.outer) == len(self.rows)
 
     def _inner(self, rows: np.ndarray, count: int, repeat: int = 0) -> Folds:
         if _is_count(self.inner_cv):
@@ -227,7 +239,10 @@ def _checked(cv: Any, role: str) -> Any:
         return cv
     elif isinstance(cv, Iterable):
         return list(cv)
-    raise InputError(f"{role} must be 'auto', two or more folds, a splitter or a list of folds, not {cv!r}.")
+    raise InputError(
+        f"{role} must be 'auto', two or more folds, a splitter or a list of folds, not {cv!r}."
+        + " None gives no estimate." * (role == "outer_cv")
+    )
 
 
 def _is_count(cv: Any) -> bool:

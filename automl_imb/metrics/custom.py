@@ -1,7 +1,9 @@
 """A user's own metric or scorer as an objective."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -25,11 +27,33 @@ def as_objective(metric: Any, classes: Classes) -> Objective:
     if not callable(metric):
         raise InputError(f"metric must be a name, a function, a scorer or an objective such as Cost, not {metric!r}.")
     usage = find_usage(metric, _name_of(metric), classes)
-    return Custom(metric, classes.labels, usage.direction, usage.form)
+    form = usage.form
+    positive = classes.labels.tolist()[classes.positive]
+    if len(classes) == 2 and positive != 1 and _takes_one_for_positive(metric):
+        if form == "scorer":
+            raise InputError(
+                f"The scorer takes 1 for the positive class, but that is {positive!r}. "
+                f"Give it pos_label={positive!r} in make_scorer, or pass the metric by name."
+            )
+        form = "flags" if form == "labels" else form
+    return Custom(metric, classes.labels, usage.direction, form)
+
+
+def _takes_one_for_positive(metric: Callable[..., float]) -> bool:
+    """Whether it is like scikit-learn's ``f1_score``, or a scorer of one that has not been told otherwise."""
+    with suppress(TypeError, ValueError):  # Some callables state no signature.
+        parameter = signature(_function_of(metric)).parameters.get("pos_label")
+        return parameter is not None and parameter.default == 1 and "pos_label=" not in repr(metric)
+    return False
+
+
+def _function_of(metric: Callable[..., float]) -> Callable[..., float]:
+    """The function behind a scorer, which scikit-learn offers under no public name."""
+    return getattr(metric, "_score_func", metric)
 
 
 def _name_of(function: Callable[..., float]) -> str:
-    name = getattr(getattr(function, "_score_func", function), "__name__", "")
+    name = getattr(_function_of(function), "__name__", "")
     return name if name.isidentifier() and name not in standard.METRICS else "custom"
 
 

@@ -16,7 +16,6 @@ from automl_imb.finishing.decision import Decision, Evidence
 from automl_imb.finishing.ensemble import sharpened
 from automl_imb.metrics.groups import require_enough_groups
 from automl_imb.metrics.intervals import metric_table
-from automl_imb.metrics.objectives import Standard
 from automl_imb.metrics.predictions import Predictions, shift
 from automl_imb.metrics.standard import Outcome
 from automl_imb.model.predictor import Member, Predictor
@@ -100,7 +99,8 @@ class FittedModel:
         return pd.concat(tables, names=["value"])
 
     def score(self, X: Any, y: Any, weights: Any, spelling: Spelling) -> float:
-        objective = self.decision.objective or Standard("balanced_accuracy")
+        if (objective := self.decision.objective) is None:
+            raise InputError("The function that this model was fitted for is not in its file. Use set_objective first.")
         known, decided, _ = self._compared(X, y, None, weights, spelling)
         return objective.sign * float(objective.measure(Outcome.of(known, decided))[0])
 

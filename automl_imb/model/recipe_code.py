@@ -14,7 +14,7 @@ def pipeline_code(steps: list[tuple[str, Any]]) -> str | None:
     imports = {"from imblearn.pipeline import Pipeline"}
     try:
         lines = "".join(f"    ({name!r}, {_code(step, imports)}),\n" for name, step in steps)
-    except ValueError:
+    except (ValueError, AttributeError):  # A plugin's step need not keep its parameters under their names.
         return None
     return "\n".join(sorted(imports)) + f"\n\npipeline = Pipeline([\n{lines}])\npipeline.fit(X, y)\n"
 

@@ -1,5 +1,8 @@
 """Keeps results from replacing files that the user did not ask to have replaced."""
 
+import itertools
+import shutil
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -28,3 +31,18 @@ def refuse_foreign_files(folder: Path, names: Iterable[str]) -> None:
             f"The results would replace {listing(present)} in {folder}, which no earlier run of this kind wrote. "
             "Choose another folder, or move what is there."
         )
+
+
+def keep_earlier(folder: Path, names: Iterable[str]) -> Path | None:
+    """Copy the results that are about to be replaced to a numbered folder, and return that if there were any."""
+    present = [name for name in names if (folder / name).exists()]
+    if not present:
+        return None
+    earlier = next(path for number in itertools.count(1) if not (path := folder / f"earlier-{number}").exists())
+    # Copied, so that the folder holds whole results at every moment.
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as partial:
+        copies = Path(partial, "copies")
+        copies.mkdir()
+        for name in present:
+            shutil.copy2(folder / name, copies)
+        return copies.rename(earlier)

@@ -12,6 +12,8 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
+from automl_imb.schema.originals import at_common_precision, original_columns
+
 FEWEST_DISTINCT_ROWS = 20
 # With fewer of a class's rows repeated than this, the estimate hardly moves.
 REPEATED_SHARE = 0.05
@@ -34,10 +36,10 @@ STANDARD_ERRORS = 2.5
 # Balancing brings a class to this share of the largest, and leaves it under this share of that one's single rows.
 BALANCED_SIZES = (0.25, 1.1)
 FEWER_SINGLE = 0.5
+# In a class that was not copied, even by nature no more than half of the different rows recur.
+SPARED_SINGLE = 0.5
 # In the commonest class, a row that occurs this many times as often as the usual repeated one is a default.
 DEFAULT_ROW = 20
-# A column with a different value in this share of the rows may have been filled in after the copying.
-NEARLY_ALL = 0.98
 HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -45,23 +47,35 @@ def find_copies(columns: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray | No
     """A number for each row that it shares with its copies, or ``None`` if no row was copied."""
     if len(columns) < 2:  # The values of one column repeat by nature.
         return None
-    if rest := _without_serial(columns):
-        rows = _Rows(rest, y)
-        if rows.contradicted < OFTEN_CONTRADICTED and (copies := rows.copies()) is not None:
+    for part in original_columns(columns):
+        rows = _Rows(part, y)
+        if not rows.repeat_by_nature and (copies := rows.copies()) is not None:
             return copies
-    return _Rows(columns, y).copies()
+    return _Rows([at_common_precision(values) for values in columns], y).copies()
 
 
-def _without_serial(columns: Sequence[np.ndarray]) -> list[np.ndarray] | None:
-    """The columns less the one, such as the time of loading, that alone may keep copies apart."""
-    serials = []
-    for position, values in enumerate(columns):
-        if all(len(pd.unique(part)) > NEARLY_ALL * len(part) for part in (values[:1000], values)):
-            serials.append(position)
-            if len(serials) > 1:
-                return None
-    rest = [values for position, values in enumerate(columns) if position not in serials]
-    return rest if serials and len(rest) > MOST_DIFFERENCES else None
+def shares_before_oversampling(
+    columns: Sequence[np.ndarray], y: np.ndarray, originals: np.ndarray
+) -> np.ndarray | None:
+    """The classes' shares of the rows that are no copies, if the commonest class was plainly spared the copying."""
+    sizes = np.bincount(y[originals])
+    commonest = y == sizes.argmax()
+    occurrences = np.unique(hash_rows([values[commonest] for values in columns]), return_counts=True)[1]
+    spared = sizes.max() == commonest.sum() and np.mean(occurrences == 1) > SPARED_SINGLE
+    return sizes / sizes.sum() if spared else None
+
+
+def is_aggregated(columns: Sequence[np.ndarray], y: np.ndarray) -> bool:
+    """Whether each row occurs once with each of its labels, as in a table of counts."""
+    rows = _Rows(columns, y)
+    return len(rows.counts) == len(y) and rows.contradicted > OFTEN_CONTRADICTED
+
+
+def hash_rows(columns: Sequence[np.ndarray]) -> np.ndarray:
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for values in columns:
+        hashes = hashes * HASH_FACTOR + pd.util.hash_array(values, categorize=False)
+    return hashes
 
 
 class _Rows:
@@ -70,9 +84,7 @@ class _Rows:
     def __init__(self, columns: Sequence[np.ndarray], y: np.ndarray) -> None:
         self.columns = columns
         self.y = y
-        self.hashes = np.zeros(len(y), np.uint64)
-        for values in columns:
-            self.hashes = self.hashes * HASH_FACTOR + pd.util.hash_array(values, categorize=False)
+        self.hashes = hash_rows(columns)
         self.kinds = pd.factorize(self.hashes * HASH_FACTOR + y.astype(np.uint64))[0]
         self.counts = np.bincount(self.kinds)
 
@@ -81,6 +93,11 @@ class _Rows:
         """The share of the rarest class's rows that recur with another label, which copying does not bring about."""
         rare = self.y == np.bincount(self.y).argmin()
         return float(pd.Index(self.hashes[rare]).isin(self.hashes[~rare]).mean())
+
+    @property
+    def repeat_by_nature(self) -> bool:
+        """Whether the labels show that. In a table too narrow to have near neighbours, one contradiction does."""
+        return self.contradicted > (OFTEN_CONTRADICTED if len(self.columns) > MOST_DIFFERENCES else 0)
 
     def copies(self) -> np.ndarray | None:
         counts = self.counts
@@ -101,7 +118,7 @@ class _Rows:
             if (
                 _is_uneven(counts[own])
                 or (self.contradicted and _is_balanced(counts, classes, code))
-                or (self.contradicted < OFTEN_CONTRADICTED and not neighbours.explain(repeated))
+                or not (self.repeat_by_nature or neighbours.explain(repeated))
             ):
                 usual = counts[repeated] < DEFAULT_ROW * np.median(counts[repeated])
                 copied[repeated] = usual | (code != rarest_first[-1])

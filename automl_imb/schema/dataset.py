@@ -15,7 +15,8 @@ class Dataset:
     """The usable rows. ``kept`` marks them among the user's, and ``y`` holds positions in ``classes``.
 
     ``groups`` joins the rows that must share a fold: those of one of the user's groups, and copies of one row.
-    ``dated`` says whether ``time`` is in seconds, as opposed to a unit of the user's.
+    ``dated`` says whether ``time`` is in seconds, as opposed to a unit of the user's. ``original_shares`` holds
+    the classes' shares with each row counted once, if the table was oversampled.
     """
 
     table: Table
@@ -28,6 +29,7 @@ class Dataset:
     weights: np.ndarray | None = None
     user_groups: np.ndarray | None = None
     dated: bool = False
+    original_shares: np.ndarray | None = None
 
     def fingerprint(self) -> str:
         """Changes with any value that the search can see. Run folders hold it, so its form must stay as it is."""

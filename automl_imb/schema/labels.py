@@ -18,6 +18,8 @@ from automl_imb.schema.values import BLANKS, NO_VALUE, PANDAS_GAPS, TRUTHS, key,
 
 # Text that a number can stand for with nothing lost: "1.0", and NumPy's "1.00e+00", but not "007" or "1,000".
 UNPADDED_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,](?!\d{3}$)\d+(e[+-]\d\d)?)?")
+# A class with more than this share of the rows is not plainly the rare one.
+RARE_SHARE = 0.25
 NUMERAL = re.compile(r"[+-]?\d+([.,]\d+)?")
 
 
@@ -84,6 +86,20 @@ def find_classes(y: Any, pos_label: Any, notes: list[str]) -> tuple[Classes, np.
     if doubtful := [word for word in words if word in PANDAS_GAPS]:
         notes.append(f"Took {listing(doubtful)} to be a class. If it means that a row has no label, leave it empty.")
     return Classes(labels, rarest if pos_label is None else Classes(labels, 0).index(pos_label)), codes
+
+
+def with_rare_positive(
+    classes: Classes, y: np.ndarray, weights: np.ndarray | None, original_shares: np.ndarray | None, notes: list[str]
+) -> Classes:
+    """Where sampling has left no class rare, the positive one is that which is rare by weight or without copies."""
+    shares = original_shares if weights is None else np.bincount(y, weights) / weights.sum()
+    if shares is None or np.bincount(y).min() <= RARE_SHARE * len(y) or shares.min() > RARE_SHARE:
+        return classes
+    rarest = int(shares.argmin())
+    if rarest != classes.positive:
+        how = "without the copies" if weights is None else "by weight"
+        notes.append(f"The positive class is {classes.labels.tolist()[rarest]!r}, the rarest {how}. pos_label sets it.")
+    return Classes(classes.labels, rarest)
 
 
 def typed_labels(series: pd.Series) -> pd.Series:

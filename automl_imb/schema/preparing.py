@@ -14,7 +14,7 @@ from automl_imb.schema.column import NESTED, Column
 from automl_imb.schema.dataset import Dataset
 from automl_imb.schema.frames import as_frame, check_order, find_column, find_columns_named, has_names, is_label
 from automl_imb.schema.inference import asked_types, find_columns
-from automl_imb.schema.labels import find_classes
+from automl_imb.schema.labels import find_classes, with_rare_positive
 from automl_imb.schema.learning import describe_reading, learn
 from automl_imb.schema.parser import Parser
 from automl_imb.schema.roles import Roles, declared_weights
@@ -92,8 +92,11 @@ def prepare(
         {name: Remark(found[name].type, reason) for name, reason in remarks.items()},
     )
     joined = user_groups if screened.copies is None else _joined(screened.copies, user_groups)
+    shares = screened.original_shares
+    if pos_label is None:
+        classes = with_rare_positive(classes, codes, row_weights, shares, notes)
     table = assemble(screened.columns, values, flags)
-    return Dataset(table, codes, classes, schema, roles.kept, joined, order, row_weights, user_groups, dated)
+    return Dataset(table, codes, classes, schema, roles.kept, joined, order, row_weights, user_groups, dated, shares)
 
 
 def _not_features(

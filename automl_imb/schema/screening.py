@@ -8,7 +8,7 @@ import pandas as pd
 
 from automl_imb.errors import InputError, listing
 from automl_imb.schema.column import Column
-from automl_imb.schema.copies import find_copies
+from automl_imb.schema.copies import find_copies, shares_before_oversampling
 from automl_imb.schema.ids import why_id
 from automl_imb.schema.leaks import LeakSearch
 
@@ -17,12 +17,14 @@ CONSTANT = "it never varies"
 
 @dataclass(frozen=True)
 class Screened:
-    """The columns to use, a reason for each that is left out or is suspect, and what `find_copies` gave."""
+    """The columns to use, a reason for each that is left out or is suspect, and what `find_copies` and
+    `shares_before_oversampling` gave."""
 
     columns: list[Column]
     left_out: dict[str, str]
     suspect: dict[str, str]
     copies: np.ndarray | None
+    original_shares: np.ndarray | None
 
     @property
     def notes(self) -> list[str]:
@@ -64,10 +66,13 @@ def screen(
 
     # Copies may have been given ids of their own, and an id that was copied with its row looks like none.
     ids = find_ids(slice(None))
-    copies = find_copies([values[column.name] for column in remaining() if column.name not in ids], y)
+    compared = [values[column.name] for column in remaining() if column.name not in ids]
+    copies = find_copies(compared, y)
+    shares = None
     originals = np.arange(len(y))
     if copies is not None:
         originals = np.sort(np.unique(copies, return_index=True)[1])
+        shares = shares_before_oversampling(compared, y, originals)
         ids = find_ids(originals) | ids
     left_out |= {name: why for name, why in ids.items() if name not in keep}
 
@@ -76,7 +81,7 @@ def screen(
     for column in remaining():
         if finding := search.examine(column, values[column.name], flags.get(column.name)):
             (left_out if finding.restates and column.name not in keep else suspect)[column.name] = finding.reason
-    screened = Screened(remaining(), left_out, suspect, copies)
+    screened = Screened(remaining(), left_out, suspect, copies, shares)
     if not screened.columns:
         raise InputError(" ".join(["No column is left to learn from.", *screened.notes]))
     return screened

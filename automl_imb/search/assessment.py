@@ -15,6 +15,7 @@ from automl_imb.finishing.calibration import Calibration, calibrate
 from automl_imb.finishing.compaction import compact_weights, likeliest_errors
 from automl_imb.finishing.ensemble import blend, sharpened, sharpening
 from automl_imb.finishing.refit import refit_calibration
+from automl_imb.finishing.ties import with_ties
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.search.archive import Members, Trial
 from automl_imb.search.row_scores import RowScores
@@ -72,7 +73,9 @@ class Assessment:
     def result(self) -> Assessed:
         known, calibrations = self._out_of_fold()
         sharpener = sharpening(known.proba, known.y, known.weights) if len(self.members) > 1 else None
-        known = replace(known, proba=sharpened(known.proba, sharpener)).compact()
+        rows = self._validation.rows if self.problem.plan.is_sampled else self.search.rows
+        known = replace(known, proba=sharpened(known.proba, sharpener))
+        known = with_ties(known, self.problem.data.table, rows).compact()
         return Assessed(
             calibrations, sharpener, known, self._tested(calibrations, sharpener) if len(self._test.rows) else None
         )

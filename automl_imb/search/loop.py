@@ -1,13 +1,11 @@
 """Runs the final search and the outer folds' searches side by side, under one deadline."""
 
-import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pandas as pd
 
+from automl_imb.execution.interrupts import deferring_interrupt
 from automl_imb.search.archive import Trial
 from automl_imb.search.dispatcher import Dispatcher
 from automl_imb.search.results import leaderboard
@@ -44,14 +42,15 @@ class Loop:
     ) -> None:
         self.searches, self.dispatcher, self.budget = searches, dispatcher, dispatcher.budget
         self.reserve, self.watchers = reserve, watchers
-        self.timed, self.interrupted = self.budget.seconds is not None, False
+        self.timed = self.budget.seconds is not None
+        self.interrupted = False
         self._idle: set[Search] = set()
         self._waited, self._grace = 0.0, 0.15 + 0.01 * (self.budget.seconds or 0)
 
     def run(self) -> None:
         ticked = 0.0
-        with self._catching_interrupt():
-            while not self.interrupted and not self._out_of_time():
+        with deferring_interrupt() as interrupt:
+            while not interrupt.requested and not self._out_of_time():
                 if self._has_models():  # A trial that turns out too slow to end in time gives way to others.
                     self.dispatcher.shed(self.budget.left + self._grace)
                 self.dispatcher.feed()
@@ -66,6 +65,7 @@ class Loop:
                 if self.budget.elapsed > ticked + TICK_SECONDS:
                     ticked = self.budget.elapsed
                     self._tick()
+            self.interrupted = interrupt.requested
             self._wind_down()
         self._tick()
 
@@ -165,21 +165,3 @@ class Loop:
             yield from (work.trial for work in search.open)
             if search.archive.complete:
                 yield from [search.archive.best(), *search.archive.shortlist()]
-
-    @contextmanager
-    def _catching_interrupt(self) -> Iterator[None]:
-        """The first Ctrl-C ends the search between two steps. A second one raises as usual."""
-        earlier = signal.getsignal(signal.SIGINT)
-        if threading.current_thread() is not threading.main_thread() or earlier is not signal.default_int_handler:
-            yield
-            return
-
-        def stop(*_: object) -> None:
-            self.interrupted = True
-            signal.signal(signal.SIGINT, earlier)
-
-        signal.signal(signal.SIGINT, stop)
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGINT, earlier)

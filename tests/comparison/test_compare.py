@@ -22,6 +22,13 @@ class CrashesOnWide(LogisticRegression):
         return os._exit(1) if X.shape[1] > 4 else super().fit(X, y)
 
 
+def test_earlier_results_are_kept_when_another_comparison_takes_the_folder():
+    for metric in ("f1", "mcc"):
+        compare({"blobs": blobs()}, ["logistic", CHANCE], folds=2, max_trials=1, n_jobs=1, out="out", metric=metric)
+        Path("out/table.tex").write_text(metric)
+    assert Path("out/earlier-1/table.tex").read_text() == "f1"
+
+
 def test_methods_meet_the_same_folds_and_are_ranked():
     found = compare(TABLES, {"one": "logistic", "same": "none+logistic", "chance": CHANCE}, threshold="native", **QUICK)
     by_fold = found.scores.pivot(index=["data", "fold"], columns="method", values="balanced_accuracy")
