@@ -1,8 +1,9 @@
 """Is the estimate right? Compares it with the truth on rows that the fit never saw.
 
 python -m benchmarks.estimate DATA_FOLDER [--runs 200] [--trials 5]    # small samples of large data sets
-python -m benchmarks.estimate rare [--runs 40] [--trials 3] [--keep FOLDER]    # 300,000 rows, 0.1% positive
+python -m benchmarks.estimate rare [--runs 40] [--first 40] [--trials 3] [--keep FOLDER]    # 300,000 rows, 0.1% positive
 
+The rare tables are numbered. The interval was designed on tables 0 to 39, so a run starts at table 40 by default.
 With --keep, each fit is stored, so that a change to the rule or the interval can be measured with no refit.
 """
 
@@ -118,13 +119,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data")
     parser.add_argument("--runs", type=int)
+    parser.add_argument("--first", type=int, default=40)
     parser.add_argument("--trials", type=int)
     parser.add_argument("--keep", type=Path)
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     if args.data == "rare":
         fit = joblib.Memory(args.keep, compress=1, verbose=0).cache(fit_rare)
-        fits = (fit(run, args.trials or 3) for run in range(args.runs or 40))
+        fits = (fit(args.first + run, args.trials or 3) for run in range(args.runs or 40))
         report_rare(pd.DataFrame(row for each in fits for row in measure_rare(*each)))
     else:
         drawn = samples(Path(args.data), args.runs or 200)

@@ -9,6 +9,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from automl_imb.encoding.shares import class_shares, inner_splits
+from automl_imb.schema.categories import UNKNOWN
 from automl_imb.schema.table import Table
 
 NARROW = 16
@@ -104,7 +105,17 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
             parts.append(
                 self.tfidf_.transform(X.counts[:, self.buckets_]) @ self.topics_ if known else np.zeros(len(X))
             )
-        for at in self.narrow_:
-            position = self._find(X, at)
-            parts.append(np.where(position < 0, np.nan, position))
+        if self.narrow_:
+            parts.append(self._narrow_positions(X))
         return np.column_stack(parts)
+
+    def _narrow_positions(self, X: Table) -> np.ndarray:
+        """`_find` for all the narrow categories at once, with NaN for -1. One row then takes a few calls in all."""
+        values = [self.values_[at].tolist() for at in self.narrow_]
+        # A row of the table for each category, and a column for each code from the lowest to past the highest.
+        width = max(each[-1] for each in values) - UNKNOWN + 2
+        table = np.full(len(values) * width, np.nan)
+        starts = range(-UNKNOWN, len(table), width)
+        places = [start + code for start, codes in zip(starts, values, strict=True) for code in codes]
+        table[places] = [position for codes in values for position in range(len(codes))]
+        return table[np.minimum(X.codes[:, self.narrow_], width + UNKNOWN - 1) + np.array(starts)]

@@ -31,6 +31,10 @@ class BoundedCache:
                 self.bytes -= self._entries.popitem(last=False)[1][1]
         return value
 
+    def clear(self) -> None:
+        self._entries.clear()
+        self.bytes = 0
+
     def within(self, scope: Hashable) -> Cache:
         def scoped(key: Hashable, compute: Callable[[], T]) -> T:
             return self((scope, key), compute)

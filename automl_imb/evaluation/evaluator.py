@@ -32,6 +32,8 @@ CACHE_BYTES = 600 << 20
 # Further rows are scored in blocks, which bounds the memory that their features take.
 BLOCK_ROWS = 20_480
 BLOCK_CELLS = 4_000_000
+# Scoring this many means that the search is over, and that the driver needs the cache's memory for their scores.
+MANY_ROWS = 500_000
 # The search acts on these parameters of a classifier itself.
 RESERVED = ("view", "balance")
 
@@ -132,6 +134,8 @@ class Evaluator:
 
     def _score_more(self, task: Task, rows: np.ndarray) -> Fit:
         start = time.perf_counter()
+        if task.model and len(rows) > MANY_ROWS:
+            self.cache.clear()
         model = cloudpickle.loads(task.model) if task.model else self._fit(task.candidate, task.split)[0]
         step = min(BLOCK_ROWS, max(BLOCK_CELLS // (self.table.numbers.shape[1] + self.table.codes.shape[1] + 1), 1))
         scores, native = [], []

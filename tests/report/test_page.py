@@ -35,7 +35,7 @@ def test_in_a_browser_the_page_is_offline_fits_the_screen_and_its_slider_works(w
         page.on("pageerror", events.append)
         page.on("request", lambda request: request.url.startswith(("file:", "data:")) or events.append(request.url))
         page.goto(Path("report.html").resolve().as_uri())
-        assert page.get_by_role("cell", name=MARKUP).count() == 3
+        assert page.get_by_role("cell", name=MARKUP).count() == 4
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 4
         assert page.inner_text("#caught") == str((hit & (chance >= model.threshold_)).sum())
