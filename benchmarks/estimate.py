@@ -1,7 +1,7 @@
 """Is the estimate right? Compares it with the truth on rows that the fit never saw.
 
 python -m benchmarks.estimate DATA_FOLDER [--runs 200] [--trials 5]    # small samples of large data sets
-python -m benchmarks.estimate rare [--runs 40] [--first 40] [--trials 3] [--keep FOLDER]    # 300,000 rows, 0.1% positive
+python -m benchmarks.estimate rare [--runs 40] [--first 40] [--trials 3] [--keep FOLDER]  # 300,000 rows, 0.1% positive
 
 The rare tables are numbered. The interval was designed on tables 0 to 39, so a run starts at table 40 by default.
 With --keep, each fit is stored, so that a change to the rule or the interval can be measured with no refit.
