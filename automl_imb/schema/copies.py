@@ -47,10 +47,10 @@ def find_copies(columns: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray | No
     """A number for each row that it shares with its copies, or ``None`` if no row was copied."""
     if len(columns) < 2:  # The values of one column repeat by nature.
         return None
-    for part in original_columns(columns):
-        rows = _Rows(part, y)
-        if not rows.repeat_by_nature and (copies := rows.copies()) is not None:
-            return copies
+    parts = (_Rows(part, y) for part in original_columns(columns))
+    found = [copies for rows in parts if not rows.repeat_by_nature and (copies := rows.copies()) is not None]
+    if found:
+        return min(found, key=lambda copies: len(pd.unique(copies)))
     return _Rows([at_common_precision(values) for values in columns], y).copies()
 
 

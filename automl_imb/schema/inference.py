@@ -37,6 +37,8 @@ FEW_SLIPS = 3
 SLIP_ROWS = 0.005
 # These could be multipliers or parts of codes, so they are units only if nearly every number has them.
 DOUBTFUL_UNIT = re.compile(r".|bn|mn|mm|mio")
+# A stray such as "1.2k" is no code.
+SHORTENED = re.compile(r"\d+[.,]\d+ ?(k|m|bn|mn|mio)|\d+ ?k")
 ZERO_PADDED = r"^\s*0\d+\s*$"
 FRACTION = r"\d[.,:]\d"
 # With fewer different values, in number or as a share of the rows, even sentences are a category.
@@ -191,10 +193,19 @@ def _are_few(cells: Cells, strays: np.ndarray, fits: np.ndarray) -> bool:
     if fits.sum() < max(FEWEST_AMONG_STRAYS, VALUES_A_STRAY * strays.sum()):
         return False
     rows = cells.counts[fits | strays].sum()
-    coded = [position for position in np.flatnonzero(strays) if re.search(r"\d", key(cells.distinct[position]))]
+    coded = [position for position in np.flatnonzero(strays) if _is_code(key(cells.distinct[position]))]
     if cells.counts[coded].sum() > (SLIP_ROWS if len(coded) > FEW_SLIPS else STRAY_ROWS) * rows:
         return False
     return bool(cells.counts[strays].sum() < STRAY_ROWS * rows or fits.sum() >= MEASURED_VALUES)
+
+
+def _is_code(stray: str) -> bool:
+    return bool(re.search(r"\d", stray)) and not SHORTENED.fullmatch(stray)
+
+
+def looks_measured(cells: Cells) -> bool:
+    """Whether a column has many different values that are mostly numbers, and not padded as codes are."""
+    return len(cells.distinct) >= MEASURED_VALUES and _mostly(cells, _is_number) and not _is_padded_code(cells)
 
 
 def _is_padded_code(cells: Cells) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from automl_imb.errors import listing
 from automl_imb.schema.categories import find_spellings
@@ -11,6 +12,7 @@ from automl_imb.schema.cells import Cells
 from automl_imb.schema.centuries import full_year, last_year_for
 from automl_imb.schema.column import Column
 from automl_imb.schema.dates import years_of
+from automl_imb.schema.inference import looks_measured
 from automl_imb.schema.numbers import PERCENT
 from automl_imb.schema.parser import Parser
 from automl_imb.schema.values import BLANKS, key, tidy
@@ -50,7 +52,7 @@ def describe_reading(parser: Parser, column: Column) -> str | None:
     """What a user should know about how a column's cells were read."""
     cells = parser.cells[column.name]
     if column.kind == "category":
-        return _describe_spellings(cells, column)
+        return _describe_mixture(cells, column) or _describe_spellings(cells, column)
     if column.words:
         strays = np.array([key(value) in column.strays for value in cells.distinct])
         flags = f" The model is told which rows hold {listing(column.flagged)}." if column.flagged else ""
@@ -84,6 +86,15 @@ def _telling_words(cells: Cells, column: Column, gaps: int) -> tuple[str, ...]:
             rows[word] += count
     common = [word for word in rows if max(FLAGGED_SHARE * len(cells), FLAGGED_ROWS) <= rows[word] < gaps]
     return tuple(sorted(common, key=rows.__getitem__, reverse=True)[:MOST_FLAGGED])
+
+
+def _describe_mixture(cells: Cells, column: Column) -> str | None:
+    if column.asked or isinstance(cells.dtype, pd.CategoricalDtype) or not looks_measured(cells):
+        return None
+    return (
+        f"Read {column.name!r} as categories although most of its values are numbers, since they are mixed with codes "
+        "or units. If it is a measurement, write it in one unit."
+    )
 
 
 def _describe_spellings(cells: Cells, column: Column) -> str | None:

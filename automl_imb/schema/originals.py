@@ -12,6 +12,10 @@ NEARLY_ALL = 0.98
 FEWEST_COLUMNS = 3
 # A measurement of which a join has repeated each value about ten times still has this share of different ones.
 MEASURED_SHARE = 0.1
+# So many measurements are tried as the one that shows which rows a join has repeated.
+ANCHORS = 8
+SEARCHED_ROWS = 50_000
+FEWEST_PAIRS = 20
 MOST_DECIMALS = 6
 # From here on single precision would join different whole numbers.
 LARGEST_SINGLE = 2**24
@@ -50,6 +54,27 @@ def original_columns(columns: Sequence[np.ndarray]) -> Iterator[list[np.ndarray]
     measured = [values for values in fractions if len(pd.unique(values)) > MEASURED_SHARE * len(values)]
     if FEWEST_COLUMNS <= len(measured) < len(columns):
         yield measured
+    if len(measured) > FEWEST_COLUMNS:
+        anchors = measured[:: len(measured) // ANCHORS + 1]
+        one_side = max((_repeated_with(anchor, measured) for anchor in anchors), key=len)
+        if FEWEST_COLUMNS <= len(one_side) < len(measured):
+            yield one_side
+
+
+def _repeated_with(anchor: np.ndarray, columns: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """The columns that mostly repeat where ``anchor`` does, as those from one side of a join do."""
+    codes = pd.factorize(anchor[:SEARCHED_ROWS], use_na_sentinel=False)[0]
+    first = np.unique(codes, return_index=True)[1]
+    last = len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1]
+    first, last = first[first != last], last[first != last]
+    if len(first) < FEWEST_PAIRS:
+        return []
+    unrelated = np.roll(last, len(last) // 2)
+
+    def beyond_chance(values: np.ndarray) -> float:
+        return float(np.mean(values[first] == values[last]) - np.mean(values[first] == values[unrelated]))
+
+    return [values for values in columns if beyond_chance(values) > 0.5]
 
 
 def _glimpse(values: np.ndarray) -> np.ndarray:

@@ -205,3 +205,48 @@ def test_rows_that_chance_repeats_are_never_taken_for_copies(seed):
         X = X.assign(price=np.sqrt(1 + X["q0"] + 31 * X["q1"]), tax=lambda table: table["price"] / 5)
     assert X.duplicated().mean() > 0.05
     assert prepare(X, y, []).groups is None
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("prices", [1, 4])
+def test_customers_joined_to_their_orders_share_a_fold_unless_the_label_is_the_orders(seed, prices):
+    rng = np.random.default_rng(seed)
+    customer = rng.permutation(np.repeat(np.arange(300), rng.integers(1, 5, 300)))
+    orders = rng.gamma(2, 20, (len(customer), prices)).round(2)
+    X = pd.DataFrame(np.c_[orders, rng.normal(size=(300, 5))[customer]]).add_prefix("x")
+    notes = []
+    prepare(X, (rng.random(300) < 0.15)[customer], notes)
+    assert notes == [f"{len(customer) - 300} rows are copies of others; copies share a fold."]
+    notes = []
+    prepare(X, rng.random(len(customer)) < 0.15, notes)
+    assert not notes
+
+
+def test_a_few_shortened_amounts_leave_a_column_one_of_numbers_and_mixed_units_are_pointed_out():
+    views = [
+        f"{each / 1000:.1f}k" if each >= 1000 else str(each) for each in RNG.permutation(np.r_[100:490, 1000:2000:100])
+    ]
+    weight = [f"{each} {RNG.choice(['kg', 'lb'])}" for each in RNG.integers(40, 200, 400)]
+    notes = []
+    schema = prepare(FRAME.assign(views=views, weight=weight), Y, notes).schema
+    assert schema.describe()["type"].tolist()[4:] == ["number", "category"]
+    assert "as missing among the numbers, in 10 of 400 rows" in notes[0]
+    assert notes[1].startswith("Read 'weight' as categories although")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_measurements_that_are_mostly_zero_do_not_pass_for_a_join(seed):
+    rng = np.random.default_rng(seed)
+    traces = rng.random((300, 3)).round(2) * (rng.random((300, 3)) < 0.2)
+    X = pd.DataFrame(np.c_[rng.normal(size=(300, 3)).round(2), traces]).add_prefix("x")
+    notes = []
+    prepare(X, rng.random(300) < 0.15, notes)
+    assert not notes
+
+
+def test_all_copies_are_found_when_only_some_agree_in_an_added_column():
+    rng = np.random.default_rng(0)
+    X = pd.concat([FRAME, FRAME]).assign(loaded=rng.random(800), source=rng.choice(list("abc"), 800))
+    notes = []
+    prepare(X, np.r_[Y, Y], notes)
+    assert notes == ["400 rows are copies of others; copies share a fold."]
