@@ -338,7 +338,7 @@ def load(path: str | Path, plugins: Iterable[Spec] = ()) -> AutoImbClassifier:
     estimator = AutoImbClassifier(model.decision.objective or "balanced_accuracy")
     plain = ("time_budget", "max_trials", "samplers", "classifiers", "tuners", "selectors", "pos_label", "ensemble")
     estimator.set_params(**{name: settings[name] for name in plain})
-    estimator.set_params(types={column.name: column.type for column in model.schema.columns if column.asked} or None)
+    estimator.set_params(types=model.schema.types)
     estimator._adopt(model)
     estimator._plugins = plugins
     return estimator

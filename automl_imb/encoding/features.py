@@ -56,8 +56,9 @@ class Features(TransformerMixin, BaseEstimator):
         kinds = {column.name: column.kind for column in schema.columns}
         drop = tuple(name for name in schema.names if kinds and name not in kinds)
         clock = tuple(name for name, kind in kinds.items() if kind == "clock")
-        types = {column.name: column.type for column in schema.columns if column.asked} or None
-        features = cls(view.name, drop, clock, **vars(schema.spelling), random_state=encoder.random_state, types=types)
+        features = cls(
+            view.name, drop, clock, **vars(schema.spelling), random_state=encoder.random_state, types=schema.types
+        )
         features.schema_, features.encoder_, features.view_ = schema, encoder, view
         return features
 

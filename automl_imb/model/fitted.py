@@ -77,12 +77,20 @@ class FittedModel:
             return self.classes.encode(best.classifier.predict(features)), proba
         return self.decision.rule.decide(proba, self._amounts(X, spelling)), proba
 
+    @property
+    def cost_columns(self) -> list[str]:
+        """The columns from which the rule reads each row's costs."""
+        return [cost for cost in self.decision.rule.costs or () if isinstance(cost, str)]
+
+    @property
+    def probability_columns(self) -> list[str]:
+        return [f"probability_{label}" for label in self.classes.labels]
+
     def predict_frame(self, X: Any, spelling: Spelling, gaps: GapCount | None = None) -> pd.DataFrame:
         decided, proba = self.decide(X, spelling, gaps)
-        labels = self.classes.labels
         index = X.index if isinstance(X, pd.DataFrame) else None
-        frame = pd.DataFrame(proba, index, [f"probability_{label}" for label in labels])
-        frame.insert(0, "prediction", labels[decided])
+        frame = pd.DataFrame(proba, index, self.probability_columns)
+        frame.insert(0, "prediction", self.classes.labels[decided])
         return frame
 
     def evaluate(self, X: Any, y: Any, groups: Any, weights: Any, by: Any, spelling: Spelling) -> pd.DataFrame:
@@ -139,8 +147,7 @@ class FittedModel:
         return shift(sharpened(self._predictor(table), self.sharpening), self.decision.odds)
 
     def _amounts(self, X: Any, spelling: Spelling) -> dict[str, np.ndarray]:
-        names = [cost for cost in self.decision.rule.costs or () if isinstance(cost, str)]
-        return self.schema.read_costs(X, names, spelling)
+        return self.schema.read_costs(X, self.cost_columns, spelling)
 
 
 def pipeline_steps(schema: Schema, model: FoldModel) -> list[tuple[str, Any]]:

@@ -13,17 +13,15 @@ MOVED = {
 def with_current_paths(objects: bytes) -> bytes:
     """The content of a skops file, naming each moved module where it is now."""
     with zipfile.ZipFile(io.BytesIO(objects)) as old:
-        schema = old.read(SCHEMA)
-    if not any(_naming(earlier) in schema for earlier in MOVED):
-        return objects
-    rewritten = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(objects)) as old, zipfile.ZipFile(rewritten, "w") as new:
-        for name in old.namelist():
-            content = old.read(name)
-            if name == SCHEMA:
-                for earlier, current in MOVED.items():
-                    content = content.replace(_naming(earlier), _naming(current))
-            new.writestr(name, content)
+        stored = schema = old.read(SCHEMA)
+        for earlier, current in MOVED.items():
+            schema = schema.replace(_naming(earlier), _naming(current))
+        if schema == stored:
+            return objects
+        rewritten = io.BytesIO()
+        with zipfile.ZipFile(rewritten, "w") as new:
+            for name in old.namelist():
+                new.writestr(name, schema if name == SCHEMA else old.read(name))
     return rewritten.getvalue()
 
 

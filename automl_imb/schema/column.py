@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from automl_imb.schema.categories import MISSING, Vocabulary
 from automl_imb.schema.values import key
 
@@ -83,6 +85,12 @@ class Column:
     def spelling(self) -> str | bool | None:
         """A date's order, or a number's decimal mark, which is a point unless something showed otherwise."""
         return (self.decimal or ".") if self.kind == "number" else self.day_first
+
+    def is_empty(self, values: np.ndarray) -> np.ndarray:
+        """Marks the gaps among the values that `Parser.read` gave for this column."""
+        if self.kind == "text":
+            return values == ""
+        return values == MISSING if self.kind == "category" else np.isnan(values)
 
     @cached_property
     def gap_code(self) -> int:

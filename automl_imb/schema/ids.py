@@ -7,9 +7,9 @@ import pandas as pd
 
 from automl_imb.schema.column import Column
 from automl_imb.schema.leaks import FEWEST_ROWS, separates
+from automl_imb.schema.originals import NEARLY_ALL, is_nearly_unique
 
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|index|idx|key)$|^unnamed|^row(\W|_|id|num|$))|[a-z]I[dD]$|^column 1$")
-NEARLY_ALL = 0.98
 FILLED_SHARE = 0.5
 DENSE_SHARE = 0.5
 # So many rows show most columns not to be whole numbers.
@@ -54,7 +54,7 @@ def why_id(column: Column, values: np.ndarray, y: np.ndarray) -> str | None:
 def _hardly_repeats(values: np.ndarray, y: np.ndarray) -> bool:
     large = np.flatnonzero(np.bincount(y) >= max(LARGE_CLASS * len(y), FEWEST_ROWS))
     parts = [values, *(values[y == code] for code in large)]
-    return any(len(pd.unique(part)) > NEARLY_ALL * len(part) for part in parts)
+    return any(map(is_nearly_unique, parts))
 
 
 def _counts_rows(values: np.ndarray, y: np.ndarray, distinct: int, named: bool) -> bool:

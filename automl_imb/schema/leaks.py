@@ -7,7 +7,6 @@ import pandas as pd
 from scipy.special import bdtr
 
 from automl_imb.contract import thin
-from automl_imb.schema.categories import MISSING
 from automl_imb.schema.column import Column
 from automl_imb.schema.text import count_words
 
@@ -66,7 +65,7 @@ class LeakSearch:
         return None
 
     def _why_restated(self, column: Column, values: np.ndarray, flags: np.ndarray | None) -> str | None:
-        empty = _is_empty(column, values)
+        empty = column.is_empty(values)
         if empty.any() and self._belongs_to_one_class(~empty):
             return "it is filled in for one class only"
         if empty.sum() >= FEWEST_EMPTY and self._restates(empty.astype(int)):
@@ -158,12 +157,6 @@ def separates(values: np.ndarray, positive: np.ndarray) -> bool:
     below = np.searchsorted(outside, inside, "left") + np.searchsorted(outside, inside, "right")
     auc = below.mean() / (2 * len(outside))
     return bool(max(auc, 1 - auc) > NEARLY_PERFECT_AUC)
-
-
-def _is_empty(column: Column, values: np.ndarray) -> np.ndarray:
-    if column.kind == "text":
-        return values == ""
-    return values == MISSING if column.kind == "category" else np.isnan(values)
 
 
 def _with_singles_joined(codes: np.ndarray) -> np.ndarray:

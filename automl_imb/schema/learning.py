@@ -35,7 +35,7 @@ def learn(parser: Parser, column: Column, others: Sequence[Column] = ()) -> tupl
     values = parser.read(column, others)
     if column.kind == "category":
         return column, values
-    gaps = values == "" if column.kind == "text" else np.isnan(values)
+    gaps = column.is_empty(values)
     column = replace(column, gaps=float(gaps.mean()))
     if column.words:
         column = replace(column, flagged=_telling_words(cells, column, int(gaps.sum())))

@@ -43,7 +43,7 @@ def original_columns(columns: Sequence[np.ndarray]) -> Iterator[list[np.ndarray]
     """
     serials = []
     for position, values in enumerate(columns):
-        if _is_unique(values[:GLIMPSE_ROWS]) and _is_unique(values):
+        if is_nearly_unique(values[:GLIMPSE_ROWS]) and is_nearly_unique(values):
             serials.append(position)
             if len(serials) == FEWEST_COLUMNS:
                 return
@@ -89,5 +89,5 @@ def _are_fractions(glimpse: np.ndarray) -> bool:
     return bool((glimpse % 1).any())
 
 
-def _is_unique(values: np.ndarray) -> bool:
+def is_nearly_unique(values: np.ndarray) -> bool:
     return len(pd.unique(values)) > NEARLY_ALL * len(values)

@@ -59,6 +59,11 @@ class Schema:
             return cls([], default_names(X.shape[1]), UNSTATED, named=False)
         return None
 
+    @property
+    def types(self) -> dict[str, str] | None:
+        """The ``types`` setting that gives the columns in use what the user asked for."""
+        return {column.name: column.type for column in self.columns if column.asked} or None
+
     def transform(self, X: Any, stated: Spelling = UNSTATED) -> Table:
         if not self.columns:
             matrix = sparse.csr_matrix(check_array(X, accept_sparse="csr", dtype=float))

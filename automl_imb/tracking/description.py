@@ -15,7 +15,7 @@ def describe_model(model: FittedModel, file: Path, notes: list[str]) -> dict[str
     """The keywords of `pack`, for a model and the file that it is saved in."""
     labels = model.classes.labels
     outputs = {"prediction": LABEL_TYPES.get(labels.dtype.kind, "string")}
-    outputs |= {f"probability_{label}": "double" for label in labels}
+    outputs |= dict.fromkeys(model.probability_columns, "double")
     plugins = model.record.facts["plugins"]
     packages = {each["package"] for each in plugins}
     if None in packages:
@@ -45,5 +45,4 @@ def input_types(model: FittedModel) -> dict[str, str]:
         column.name: "double" if column.kind == "number" and column.plain else "string"
         for column in model.schema.columns
     }
-    costs = [cost for cost in model.decision.rule.costs or () if isinstance(cost, str)]
-    return types | {cost: "double" for cost in costs if cost not in types}
+    return types | {cost: "double" for cost in model.cost_columns if cost not in types}
