@@ -92,6 +92,9 @@ class Spec:
     trusted
         Classes, or their dotted names, that its fitted state holds besides scikit-learn's estimators and the built
         class itself. A model file may hold only these.
+    moved
+        For each class in its fitted state that was moved or renamed, the former dotted name and the current one. Models
+        that were stored under the former name then still open. The current classes are trusted.
     warm_up
         One-off work, such as compiling, that a worker does before the first fit is timed. A parameter named ``data``
         receives the `DataSummary` of the whole table.
@@ -112,6 +115,7 @@ class Spec:
     unsuitable: Callable[[DataSummary], str | None] | None = None
     requires: Sequence[str] = ()
     trusted: Sequence[type | str] = ()
+    moved: Mapping[str, str] = field(default_factory=dict, repr=False)
     warm_up: Callable[..., object] | None = None
     default: bool = True
 

@@ -3,7 +3,7 @@
 import json
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from automl_imb.metrics.predictions import Predictions, Rule
 from automl_imb.model.checks.loading import load_checked
 from automl_imb.model.checks.packing import check_sizes
 from automl_imb.model.fitted import FittedModel, Record
+from automl_imb.model.moved import moved_classes
 from automl_imb.model.predictor import Member
 from automl_imb.model.stored_schema import flatten_schema, restore_schema
 from automl_imb.model.trust import dump_trusted, trusted_types
@@ -91,7 +92,8 @@ def load(path: str | Path, plugins: Iterable[Spec] = ()) -> FittedModel:
         ) from error
     try:
         with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-            model = _restored(load_checked(objects, _trusted(manifest, plugins)), run)
+            specs = _specs(manifest, plugins).values()
+            model = _restored(load_checked(objects, _trusted(specs), moved_classes(specs)), run)
     except Exception as error:
         raise ModelFileError(f"{path} cannot be opened: {_why(error, manifest, plugins)} {changed}".strip()) from error
     if changed:
@@ -105,8 +107,7 @@ def _specs(manifest: dict[str, Any], plugins: Iterable[Spec]) -> dict[tuple[str,
     return {(spec.kind, spec.name): spec for spec in specs if (spec.kind, spec.name) in wanted}
 
 
-def _trusted(manifest: dict[str, Any], plugins: Iterable[Spec]) -> list[str]:
-    specs = _specs(manifest, plugins).values()
+def _trusted(specs: Collection[Spec]) -> list[str]:
     if missing := [module for spec in specs for module in spec.missing_modules()]:
         raise ModuleNotFoundError(f"install {' and '.join(missing)}, which the model needs")
     return trusted_types(specs)

@@ -13,7 +13,8 @@ from automl_imb.evaluation.evaluator import build
 from automl_imb.evaluation.steps import ClassWeighted
 
 CORE = (Encoder, View, ClassWeighted)
-# The fitted state of scikit-learn's own estimators, which a plugin should not have to know of.
+# The fitted state of scikit-learn's own estimators, which a plugin should not have to know of. A model file names
+# each class by the module that defines it, so there is no public way to name these.
 SCIKIT_LEARN = (
     "collections.OrderedDict",
     "numpy.dtype",
@@ -36,6 +37,7 @@ def trusted_types(specs: Iterable[Spec]) -> list[str]:
     types: list[Any] = [*CORE, *SCIKIT_LEARN]
     for spec in specs:
         types += spec.trusted
+        types += spec.moved.values()
         if isinstance(spec.build, type):
             types.append(spec.build)
         if spec.build and not spec.missing_modules():

@@ -11,6 +11,11 @@ def dotted(name: str) -> str:
     return f"{__package__}.{name}"
 
 
+def moved_class(name: str, former_module: str, current_module: str) -> dict[str, str]:
+    """A spec's ``moved`` for a class that went from one module of this package to another."""
+    return {dotted(f"{former_module}.{name}"): dotted(f"{current_module}.{name}")}
+
+
 @cache
 def loaded(module: str) -> Any:
     """A module of this package that is slow to import, such as one that needs numba."""
@@ -27,5 +32,5 @@ def later(name: str, /, **params: Any) -> Callable[..., Any]:
     return partial(call, dotted(name), **params)
 
 
-compile_solver = later("classifiers.rbf_svm.compile_solver")
-compile_stumps = later("classifiers.aswboost.compile_stumps")
+compile_solver = later("classifiers.kernels.rbf_svm.compile_solver")
+compile_stumps = later("classifiers.stumps.aswboost.compile_stumps")

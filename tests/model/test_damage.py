@@ -25,8 +25,9 @@ from automl_imb_plugins import (
     LightGBMClassifier,
     RBFSVMClassifier,
 )
-from automl_imb_plugins.classifiers import forests
-from automl_imb_plugins.classifiers.extras import CatBoostClassifier, XGBoostClassifier
+from automl_imb_plugins.classifiers.boosting.catboost import CatBoostClassifier
+from automl_imb_plugins.classifiers.boosting.xgboost import XGBoostClassifier
+from automl_imb_plugins.classifiers.forests import estimators as forests
 from tests.support import ROOT, blobs, several
 
 X, Y = several((60, 30, 20))
@@ -71,7 +72,7 @@ def setting(field, value, at=0):
 
 def opened(parts):
     archive = packed(parts)
-    return load_checked(archive, skops.io.get_untrusted_types(data=archive))
+    return load_checked(archive, skops.io.get_untrusted_types(data=archive), {})
 
 
 def stored(estimator):
@@ -320,4 +321,4 @@ def test_a_changed_number_is_found_by_the_inner_archives_checksums():
     numbers = np.arange(5000.0)
     archive = skops.io.dumps([numbers]).replace(numbers[4000].tobytes(), numbers[4001].tobytes())
     with pytest.raises(zipfile.BadZipFile, match="Bad CRC"):
-        load_checked(archive, [])
+        load_checked(archive, [], {})

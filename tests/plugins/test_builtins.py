@@ -1,7 +1,5 @@
 """Every built-in component, through the search."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -15,9 +13,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from automl_imb import Choice, load
 from automl_imb.registry import discover
 from automl_imb_plugins import KernelMachineClassifier, MutualInfoSelector
-from automl_imb_plugins.classifiers import library, rbf_svm
-from automl_imb_plugins.classifiers.kernels import decayed, distance_matrix, kernel_sums
-from automl_imb_plugins.classifiers.logistic import LogisticClassifier
+from automl_imb_plugins.classifiers.kernels import rbf_svm
+from automl_imb_plugins.classifiers.kernels.matrices import decayed, distance_matrix, kernel_sums
+from automl_imb_plugins.classifiers.linear.logistic import LogisticClassifier
 from tests.support import blobs, payments, quick, several
 
 SPECS = [each.spec for each in discover().components if each.spec.kind != "tuner" and each.spec.build]
@@ -102,20 +100,6 @@ def test_kernel_sums_are_scipys_and_the_same_in_any_batch(seed, root):
     sums = kernel_sums(X, centres, coefficients, 0.2, root)
     np.testing.assert_allclose(sums, np.exp(-0.2 * cdist(X, centres, metric)) @ coefficients.T, atol=2e-5)
     np.testing.assert_array_equal(kernel_sums(X[-1:], centres, coefficients, 0.2, root), sums[-1:])
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("data", [blobs, several])
-@pytest.mark.parametrize(
-    "build", [library.mlp, partial(library.mlp, activation="tanh"), library.linear_svm, library.linear_discriminant]
-)
-def test_skipping_the_checks_changes_no_answer_and_admits_no_gap(build, data):
-    X, y = data()
-    ours = build().fit(X, y)
-    method = "decision_function" if hasattr(ours, "decision_function") else "predict_proba"
-    np.testing.assert_allclose(getattr(ours, method)(X), getattr(type(ours).__bases__[-1], method)(ours, X), atol=1e-12)
-    with pytest.raises(ValueError, match="NaN"):
-        getattr(ours, method)(X * np.nan)
 
 
 def test_rbf_svm_agrees_at_the_most_rows_that_its_own_solver_takes():

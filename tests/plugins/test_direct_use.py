@@ -9,9 +9,10 @@ from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
 import automl_imb_plugins as plugins
-from automl_imb_plugins.classifiers.extras import CatBoostClassifier, XGBoostClassifier
-from automl_imb_plugins.classifiers.forests import ExtraTreesClassifier, RandomForestClassifier
-from automl_imb_plugins.classifiers.logistic import LogisticClassifier
+from automl_imb_plugins.classifiers.boosting.catboost import CatBoostClassifier
+from automl_imb_plugins.classifiers.boosting.xgboost import XGBoostClassifier
+from automl_imb_plugins.classifiers.forests.estimators import ExtraTreesClassifier, RandomForestClassifier
+from automl_imb_plugins.classifiers.linear.logistic import LogisticClassifier
 
 OFFSET = np.array([4_000_000_000, 0])
 CLASSIFIERS = [

@@ -7,9 +7,9 @@ import pytest
 from sklearn import ensemble
 
 from automl_imb_plugins import LightGBMClassifier
-from automl_imb_plugins.classifiers import forests
 from automl_imb_plugins.classifiers.compiling import compiled
-from automl_imb_plugins.classifiers.trees import MANY_CALLS, MANY_ROWS
+from automl_imb_plugins.classifiers.forests import estimators as forests
+from automl_imb_plugins.classifiers.trees.flat import MANY_CALLS, MANY_ROWS
 from tests.support import start
 
 
@@ -101,7 +101,7 @@ def test_a_fit_that_scores_a_large_batch_has_nothing_left_to_compile(classifier,
         "spec.warm(DataSummary((90, 10), 2, n_scored=100))\n"
         "assert 'numba' not in sys.modules\n"
         f"spec.warm(data := DataSummary((90, 10), 2, n_scored={MANY_ROWS}))\n"
-        "from automl_imb_plugins.classifiers.tree_sift import answer, sift\n"
+        "from automl_imb_plugins.classifiers.trees.sift import answer, sift\n"
         "before = [len(each.signatures) for each in (answer, sift)]\n"
         f"X = np.random.default_rng(0).normal(size=({MANY_ROWS}, 3))\n"
         "spec.create({'n_estimators': 2}, data=data).fit(X[:, 1:], X[:, 0] > 0).predict(X[:, 1:])\n"

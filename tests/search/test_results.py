@@ -1,5 +1,5 @@
 from automl_imb import ClassifierSpec, Float, Start
-from automl_imb_plugins.classifiers.logistic import LogisticClassifier
+from automl_imb_plugins.classifiers.linear.logistic import LogisticClassifier
 from tests.support import blobs, quick
 
 

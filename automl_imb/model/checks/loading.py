@@ -1,6 +1,6 @@
 """Builds a model's objects from their archive, with a check before and a check after."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,11 +13,11 @@ from automl_imb.model.checks.packing import check_packed_objects
 from automl_imb.model.moved import with_current_paths
 
 
-def load_checked(objects: bytes, trusted: list[str]) -> Any:
+def load_checked(objects: bytes, trusted: list[str], moved: Mapping[str, str]) -> Any:
     """What a skops archive holds, once all that compiled code will read has been found sound."""
     with _reporting_damage():
         check_packed_objects(objects)
-    stored = skops.io.loads(with_current_paths(objects), trusted=trusted)
+    stored = skops.io.loads(with_current_paths(objects, moved), trusted=trusted)
     with _reporting_damage():
         check_objects(stored)
     return stored

@@ -93,12 +93,6 @@ class LogOddsClassifier(ScoringClassifier):
         return against_rest(scores) if scores.ndim == 1 else softmax(scores, axis=1)
 
 
-class BoostedTrees(LogOddsClassifier):
-    """Gradient-boosted trees, which take missing values."""
-
-    _takes_gaps = True
-
-
 def is_plain(estimator: Any, X: Any, fitted: bool = False) -> bool:
     """Whether there is nothing to convert or refuse. scikit-learn's checks take longer than a small fit."""
     floats = type(X) is np.ndarray and X.dtype.kind == "f" and X.ndim == 2 and X.size > 0

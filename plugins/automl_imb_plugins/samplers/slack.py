@@ -10,7 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import Tags, check_random_state
 
 from automl_imb.contract import thin
-from automl_imb_plugins.classifiers.rbf_svm import KERNEL_ROWS, RBFSVMClassifier
+from automl_imb_plugins.classifiers.kernels.rbf_svm import KERNEL_ROWS, RBFSVMClassifier
 
 
 class SlackReplicator(BaseSampler):

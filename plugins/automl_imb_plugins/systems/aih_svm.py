@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 
 from automl_imb.contract import Axis, History, thin
 from automl_imb_plugins.classifiers.base import ScoringClassifier
-from automl_imb_plugins.classifiers.rbf_svm import RBFSVMClassifier
+from automl_imb_plugins.classifiers.kernels.rbf_svm import RBFSVMClassifier
 from automl_imb_plugins.samplers.slack import SlackReplicator
 from automl_imb_plugins.selectors.mutual_info import MutualInfoSelector
 from automl_imb_plugins.systems.folds import Fold, macro_f1, make_folds, mean_score

@@ -9,11 +9,11 @@ import pandas as pd
 from optuna.distributions import FloatDistribution
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import LinearSVC
 from sklearn.utils import check_random_state
 
 from automl_imb.contract import Axis, History
 from automl_imb_plugins.classifiers.base import ScoringClassifier
-from automl_imb_plugins.classifiers.unchecked import LinearSVC
 from automl_imb_plugins.samplers.range import RangeSampler
 from automl_imb_plugins.systems.folds import balanced_accuracy, make_folds, mean_score
 from automl_imb_plugins.tuners.annealing import AnnealingTuner

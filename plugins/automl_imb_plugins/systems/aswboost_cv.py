@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from automl_imb_plugins.classifiers.aswboost import ASWBoostClassifier
 from automl_imb_plugins.classifiers.base import LogOddsClassifier
+from automl_imb_plugins.classifiers.stumps.aswboost import ASWBoostClassifier
 from automl_imb_plugins.systems.folds import Fold, balanced_accuracy, make_folds, mean_score
 
 

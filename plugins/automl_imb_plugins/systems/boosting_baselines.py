@@ -7,8 +7,8 @@ from imblearn.over_sampling import SMOTE
 from imblearn.under_sampling import RandomUnderSampler
 from sklearn.base import BaseEstimator
 
-from automl_imb_plugins.classifiers.aswboost import ASWBoostClassifier, check_stumps
 from automl_imb_plugins.classifiers.base import LogOddsClassifier
+from automl_imb_plugins.classifiers.stumps.aswboost import ASWBoostClassifier, check_stumps
 
 USELESS = 0.47
 METHODS = ("smote", "undersample", "cost")

@@ -3,16 +3,17 @@
 from functools import partial
 
 from automl_imb.contract import ClassifierSpec, hookimpl
+from automl_imb_plugins.classifiers.kernels.specs import MOVED_RBF_SVM, RBF_SVM
+from automl_imb_plugins.classifiers.linear.specs import MOVED_LINEAR_SVM
+from automl_imb_plugins.classifiers.stumps.specs import ASWBOOST, MOVED_ASWBOOST
 from automl_imb_plugins.lazy import call, compile_solver, compile_stumps, dotted, later
 from automl_imb_plugins.suitability import too_few_rows
-
-ASWBOOST = "classifiers.aswboost.ASWBoostClassifier"
 
 
 @hookimpl
 def automl_imb_classifiers() -> list[ClassifierSpec]:
     system = partial(ClassifierSpec, view="encoded", default=False, unsuitable=too_few_rows)
-    booster = partial(ClassifierSpec, view="encoded", default=False, warm_up=compile_stumps)
+    booster = partial(ClassifierSpec, view="encoded", default=False, warm_up=compile_stumps, moved=MOVED_ASWBOOST)
     trusted = [dotted(ASWBOOST), dotted("systems.boosting_baselines.BalancedStump")]
     balanced = {
         "cost_adaboost": ("cost", "AdaBoost that starts with heavier rare rows"),
@@ -27,14 +28,15 @@ def automl_imb_classifiers() -> list[ClassifierSpec]:
             seconds=lambda _, data: 1 + 2e-6 * min(data.n_rows, 2000) ** 2 + 3e-8 * data.n_rows**2,
             max_rows=20_000,
             warm_up=compile_solver,
-            trusted=[dotted("classifiers.rbf_svm.RBFSVMClassifier")],
+            trusted=[dotted(RBF_SVM)],
+            moved=MOVED_RBF_SVM,
         ),
         system(
             "annealed_svm",
             later("systems.annealed_svm.AnnealedSVMClassifier"),
             description="Range sampling and a linear SVM whose C is annealed",
             seconds=lambda _, data: 1.5 + 5e-5 * data.n_rows * data.n_features,
-            trusted=[dotted("classifiers.unchecked.LinearSVC")],
+            moved=MOVED_LINEAR_SVM,
         ),
         booster(
             "aswboost_cv",

@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 from automl_imb.contract import Cache, uncached
 from automl_imb_plugins.classifiers.base import ScoringClassifier, require_shapes
-from automl_imb_plugins.classifiers.kernels import LazyKernel, distance_matrix, kernel_sums
+from automl_imb_plugins.classifiers.kernels.matrices import LazyKernel, distance_matrix, kernel_sums
 from automl_imb_plugins.limits import KERNEL_ROWS
 
 # With more columns, computing all the distances once is quicker than computing those that each kernel needs.
@@ -41,7 +41,7 @@ class RBFSVMClassifier(ScoringClassifier):
         targets, weights = self._targets(codes), np.bincount(which, weights)
         coefficients, self.intercept_ = np.zeros(targets.shape), np.full(len(targets), np.nan)
         if len(X) <= KERNEL_ROWS:
-            from automl_imb_plugins.classifiers.smo import solve  # numba is slow to import.
+            from automl_imb_plugins.classifiers.kernels.smo import solve  # numba is slow to import.
 
             kernel = cache(("rbf", len(which), self.gamma_), lambda: self._kernel(X, cache))
             for at, target in enumerate(targets):

@@ -9,7 +9,7 @@ import numpy as np
 from numba import uint32, uint64
 
 from automl_imb_plugins.classifiers.compiling import compiled
-from automl_imb_plugins.classifiers.trees import MISSING
+from automl_imb_plugins.classifiers.trees.layout import MISSING
 
 PAIRS = 1024
 # Pairs that have reached a leaf are taken out after so many levels.

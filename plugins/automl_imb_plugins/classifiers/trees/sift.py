@@ -1,18 +1,15 @@
 """Takes a block of rows through the busy splits of trees, compiled, with a set of rows held as one bit a row.
 
 A split is then two bitwise operations, on 256 rows to an instruction. The few rows that go on past the busy splits
-walk. The arguments are as in `tree_walk`, and positions are unsigned where that spares a check.
+walk. The arguments are as in `walk`, and positions are unsigned where that spares a check.
 """
 
 import numpy as np
 from numba import uint16, uint64
 
 from automl_imb_plugins.classifiers.compiling import compiled
-from automl_imb_plugins.classifiers.tree_walk import code_of, descend
-from automl_imb_plugins.classifiers.trees import MISSING
-
-# A set is 16 layers of bits. With ``words`` words, a row is in word ``row % words`` of layer ``row // words``.
-LAYERS = 16
+from automl_imb_plugins.classifiers.trees.layout import LAYERS, MISSING
+from automl_imb_plugins.classifiers.trees.walk import code_of, descend
 
 
 @compiled(nogil=True)

@@ -8,14 +8,13 @@ import numpy as np
 
 from automl_imb.contract import DataSummary
 from automl_imb_plugins.classifiers.derived import Derives
+from automl_imb_plugins.classifiers.trees.layout import LAYERS
 from automl_imb_plugins.lazy import loaded
 
 # For one batch of fewer rows, flattening the trees and loading the compiled code cost more than they save.
 MANY_ROWS = 10_000
 # After so many batches, more are likely to follow.
 MANY_CALLS = 2
-# The bit of a node's codes that sends a missing value left. The lower bits are for a category's codes.
-MISSING = 32
 BLOCK_ROWS = 2048
 # A split is busy if this share of the rows reaches it. For fewer, walking is quicker than sifting them all.
 BUSY = 0.007
@@ -54,9 +53,9 @@ class Trees:
         """The sum of the trees' leaves, by row and output."""
         if len(X) < BLOCK_ROWS // 5:
             totals = np.zeros((self._width, len(X)))
-            loaded("classifiers.tree_walk").walk(np.ascontiguousarray(X.T[self._used], float), *self._arrays, totals)
+            loaded("classifiers.trees.walk").walk(np.ascontiguousarray(X.T[self._used], float), *self._arrays, totals)
             return totals.T
-        from automl_imb_plugins.classifiers.tree_sift import LAYERS, answer, sift  # numba is slow to import.
+        from automl_imb_plugins.classifiers.trees.sift import answer, sift  # numba is slow to import.
 
         starts, thresholds, codes, test_of = self._distinct
         answers = np.empty((len(thresholds) + 1, BLOCK_ROWS // LAYERS), np.uint16)

@@ -7,7 +7,7 @@ instead costs more in checks than a small problem takes to solve.
 import numpy as np
 
 from automl_imb_plugins.classifiers.compiling import compiled
-from automl_imb_plugins.classifiers.gram import decay, measure
+from automl_imb_plugins.classifiers.kernels.gram import decay, measure
 
 TOLERANCE = 5e-4
 MOST_STEPS_A_ROW = 2000

@@ -3,7 +3,7 @@
 import numpy as np
 
 from automl_imb_plugins.classifiers.compiling import compiled
-from automl_imb_plugins.classifiers.stump_search import best_stump, update
+from automl_imb_plugins.classifiers.stumps.search import best_stump, update
 
 # The histogram is counted anew once its rounding errors may have grown by this much.
 MOST_DRIFT = 30.0

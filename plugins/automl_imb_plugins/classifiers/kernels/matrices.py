@@ -12,7 +12,7 @@ from automl_imb_plugins.lazy import loaded
 
 # A block of the kernel stays in the processor's cache.
 BLOCK_CELLS = 1 << 15
-_gram = partial(loaded, "classifiers.gram")
+_gram = partial(loaded, "classifiers.kernels.gram")
 
 
 class LazyKernel(NamedTuple):

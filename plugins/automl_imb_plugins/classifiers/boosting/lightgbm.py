@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from automl_imb_plugins.classifiers.base import BoostedTrees
-from automl_imb_plugins.classifiers.trees import MISSING, Flattens, Trees
+from automl_imb_plugins.classifiers.boosting.base import BoostedTrees
+from automl_imb_plugins.classifiers.trees.flat import Flattens, Trees
+from automl_imb_plugins.classifiers.trees.layout import MISSING
 
 # The bits of a node's decision_type in LightGBM's model text.
 CATEGORICAL, DEFAULT_LEFT, KNOWS_NAN = 1, 2, 8

@@ -7,7 +7,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
 
 from automl_imb_plugins.classifiers.base import ScoringClassifier, require_shapes
-from automl_imb_plugins.classifiers.kernels import decayed, distance_matrix, kernel_sums
+from automl_imb_plugins.classifiers.kernels.matrices import decayed, distance_matrix, kernel_sums
 
 MOST_ROWS = 10_000
 NEWTON_STEPS = 5

@@ -120,7 +120,7 @@ class ASWBoostClassifier(ScoringClassifier):
         return scores.T
 
     def _boost_any(self, X: np.ndarray, target: np.ndarray, signed: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
-        from automl_imb_plugins.classifiers.stumps import is_last, vote_and_reweight
+        from automl_imb_plugins.classifiers.stumps.rounds import is_last, vote_and_reweight
 
         sides, rng = np.where(target, 1, -1), check_random_state(self.random_state)
         learners, rounds = [], []
@@ -144,7 +144,7 @@ class _Run:
 
     def first(self, count: int, sort: tuple[Any, ...], theta: float) -> tuple[Any, np.ndarray, np.ndarray]:
         """The stumps, alphas and errors of the first rounds."""
-        from automl_imb_plugins.classifiers.stumps import boost, is_last  # numba is slow to import.
+        from automl_imb_plugins.classifiers.stumps.rounds import boost, is_last  # numba is slow to import.
 
         done = len(self.rounds)
         if done < count and not (done and is_last(self.rounds[-1, 5], self.rounds[-1, 4])):
@@ -162,7 +162,7 @@ def check_stumps(stumps: np.ndarray, n_columns: int) -> None:
 
 
 def _sorted(X: np.ndarray) -> tuple[Any, ...]:
-    from automl_imb_plugins.classifiers.stumps import sorted_columns
+    from automl_imb_plugins.classifiers.stumps.rounds import sorted_columns
 
     return sorted_columns(X)
 

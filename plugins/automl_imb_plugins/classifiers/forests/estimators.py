@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from automl_imb.contract import far_origin
 from automl_imb_plugins.classifiers.base import FLOATS, is_plain
-from automl_imb_plugins.classifiers.trees import MISSING, Flattens, Trees
+from automl_imb_plugins.classifiers.trees.flat import Flattens, Trees
+from automl_imb_plugins.classifiers.trees.layout import MISSING
 
 
 class _Direct(Flattens):

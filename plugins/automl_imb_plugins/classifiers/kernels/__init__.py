@@ -1,0 +1,1 @@
+"""Classifiers that score a row by its distances to training rows."""

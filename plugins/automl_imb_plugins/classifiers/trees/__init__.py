@@ -1,0 +1,1 @@
+"""The compiled scorer that forests and boosted trees share."""
