@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from automl_imb.contract import (
         Choice,
         ClassifierSpec,
+        Context,
         DataSummary,
         Float,
         Int,
@@ -29,6 +30,7 @@ __all__ = [
     "AutoImbError",
     "Choice",
     "ClassifierSpec",
+    "Context",
     "Cost",
     "DataSummary",
     "DataWarning",

@@ -48,7 +48,7 @@ class Registry:
                 raise InputError(f"{kind}s takes names or {KINDS[kind].__name__} objects, not {each!r}.")
             if specs.setdefault(spec.name, spec) is not spec:
                 raise InputError(f"Two {kind}s are both called {spec.name!r}. Rename one.")
-        if not specs:
+        if not specs and kind != "tuner":  # A search can do without tuning.
             raise InputError(f"The list of {kind}s is empty. Name at least one, or pass None for the defaults.")
         return list(specs.values())
 

@@ -15,10 +15,10 @@ from automl_imb.contract import Axis, Choice, ClassifierSpec, DataSummary, Float
 from automl_imb.contract.spaces import middle
 from automl_imb.errors import ModelFileError, describe
 from automl_imb.estimator import AutoImbClassifier, load
+from automl_imb.evaluation.building import build
 from automl_imb.evaluation.cache import BoundedCache
-from automl_imb.evaluation.evaluator import build
 from automl_imb.execution.ambient import library_defaults, quiet_optuna
-from automl_imb.search import baseline
+from automl_imb.nested import baseline
 
 SUMMARY = DataSummary((90, 30), 4)
 TUNED: Space = {"a": Float(1e-3, 10, log=True), "b": Int(1, 9), "c": Choice(["x", "y", None])}

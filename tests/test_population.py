@@ -14,8 +14,8 @@ from sklearn.model_selection import GroupKFold
 
 from automl_imb import ClassifierSpec, Cost, InputError, RecallAtFPR, SamplerSpec, TopK, load
 from automl_imb.folds.plan import make_plan
+from automl_imb.nested.finish import Finisher
 from automl_imb.schema.preparing import prepare
-from automl_imb.search.finish import Finisher
 from tests.support import blobs, quick
 
 LATER = blobs(20_000, 0.1, seed=1)

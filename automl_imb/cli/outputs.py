@@ -17,7 +17,7 @@ from automl_imb.model.file import to_json
 from automl_imb.reading.overwriting import keep_earlier
 from automl_imb.reading.parts import data_files
 from automl_imb.reading.writing import save_csv
-from automl_imb.search.journal import lock_folder
+from automl_imb.scheduling.run_folder import lock_folder
 from automl_imb.tracking.store import DEFAULT_STORE
 
 # Options that a rerun may change and still go on with the same search.

@@ -21,10 +21,10 @@ from automl_imb.metrics.custom import as_objective
 from automl_imb.metrics.standard import LOSSES
 from automl_imb.reading.files import read_labelled
 from automl_imb.registry import Registry, discover
+from automl_imb.scheduling.run_folder import lock_folder
 from automl_imb.schema.frames import as_frame
 from automl_imb.schema.labels import as_series
 from automl_imb.schema.preparing import prepare
-from automl_imb.search.journal import lock_folder
 from automl_imb.tracking import Tracker
 
 DEFAULT_TRIALS = 20

@@ -2,6 +2,7 @@
 
 from automl_imb.contract.axis import Axis
 from automl_imb.contract.cache import Cache, uncached
+from automl_imb.contract.context import Context
 from automl_imb.contract.hooks import hookimpl
 from automl_imb.contract.logistic import NEWTON_COLUMNS, fit_logistic, suits_newton
 from automl_imb.contract.origin import far_origin
@@ -16,6 +17,7 @@ __all__ = [
     "Cache",
     "Choice",
     "ClassifierSpec",
+    "Context",
     "DataSummary",
     "Float",
     "History",

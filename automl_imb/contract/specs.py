@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from automl_imb.contract.spaces import Choice, Float, Int, Params, Space
 from automl_imb.errors import InputError, unknown
 
-VIEWS = ("native", "encoded", "scaled", "ranked", "whitened", "projected")
+VIEWS = ("native", "coded", "encoded", "scaled", "ranked", "whitened", "projected")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,8 @@ class DataSummary:
     n_features
         Columns.
     categorical
-        Given to ``build``: for each categorical feature, the columns of the view that stand for it.
+        For each categorical feature, the columns that stand for it: in the classifier's view when given to ``build``,
+        and otherwise roughly as in the "encoded" view.
     n_scored
         Given to ``seconds`` and ``warm_up``: how many rows a fitted model then has to score.
     """
@@ -169,7 +170,8 @@ class ClassifierSpec(Spec):
     Attributes
     ----------
     view
-        The features that it wants, one of `VIEWS`. Only "native" holds missing values and category codes.
+        The features that it wants, one of `VIEWS`. Only "native" and "coded" hold missing values and category codes.
+        In "coded" every category is left as it is, however many values it has.
     seconds
         A function from a point and a `DataSummary` to the rough time of one fit on one core.
     refit
@@ -178,6 +180,17 @@ class ClassifierSpec(Spec):
     shared_cache
         A name under which its ``cache`` is shared: specs that give the same name read each other's entries, so their
         keys must mean the same. Without one, the cache is the spec's own.
+    validation
+        Whether a ``fit`` that takes a `Context` gets rows set aside for early stopping; or a function from a point and
+        a `DataSummary` to that. Without them it trains on all the rows.
+    threads
+        Whether it can use several threads, with the same result. It then gets them when fits are fewer than cores,
+        through ``n_jobs`` and the `Context`.
+    stronger
+        A function from a point and a `DataSummary` to a slower and usually better point, or ``None`` if there is none.
+        The search tries it when the point has proved its worth. It may lie outside ``space``.
+    reseed
+        Whether fits with different seeds differ enough for their average to be better.
     """
 
     kind = "classifier"
@@ -185,6 +198,10 @@ class ClassifierSpec(Spec):
     view: str = "scaled"
     refit: bool = False
     shared_cache: str | None = None
+    validation: bool | Callable[[Params, DataSummary], bool] = True
+    threads: bool = False
+    stronger: Callable[[Params, DataSummary], Params | None] | None = None
+    reseed: bool = False
     seconds: Callable[[Params, DataSummary], float] | None = None
 
     def __post_init__(self) -> None:
@@ -193,6 +210,9 @@ class ClassifierSpec(Spec):
             raise unknown("view", self.view, VIEWS)
         if self.shared_cache is not None and not (isinstance(self.shared_cache, str) and self.shared_cache):
             raise InputError(f"The shared_cache of {self.name!r} must be a name or None, not {self.shared_cache!r}.")
+
+    def wants_validation(self, params: Params, data: DataSummary) -> bool:
+        return self.validation(params, data) if callable(self.validation) else self.validation
 
     @property
     def cache_scope(self) -> tuple[str, str]:
@@ -242,8 +262,8 @@ class TunerSpec(Spec):
     Attributes
     ----------
     exhaustive
-        Whether it lists a finite set of points, whatever their scores. The list is made once for all the searches of a
-        run, and a search with only such tuners scores each point once, on all the folds.
+        Whether it lists a finite set of points, whatever their scores. A search with only such tuners scores each
+        point once, on all the folds.
     """
 
     kind = "tuner"

@@ -1,6 +1,7 @@
 """The native view: every kind of column as numbers, with missing values and narrow categories left as they are."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
 
+from automl_imb.encoding.deviations import Usual, deviations, fit_deviations
 from automl_imb.encoding.shares import class_shares, inner_splits
 from automl_imb.schema.categories import UNKNOWN
 from automl_imb.schema.table import Table
@@ -19,8 +21,9 @@ TOPICS = 32
 class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turns a `Table` into a matrix of numbers followed by category codes.
 
-    A category with many values becomes each value's class shares, cross-fitted on the training rows, and its
-    frequency. Word counts become the leading components of their TF-IDF matrix.
+    A category with many values becomes each value's class shares, cross-fitted on the training rows, its frequency,
+    and the row's deviations from the value's usual numbers. With ``coded`` it stays a code, as narrow ones do. Word
+    counts become the leading components of their TF-IDF matrix.
 
     Attributes
     ----------
@@ -28,8 +31,13 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         The number of values of each of the last columns, the category codes. A new value is NaN.
     """
 
-    def __init__(self, random_state: int = 0) -> None:
+    # An encoder from model formats 1 to 3 has neither.
+    coded = False
+    usual_: Sequence[Usual] = ()
+
+    def __init__(self, random_state: int = 0, coded: bool = False) -> None:
         self.random_state = random_state
+        self.coded = coded
 
     def fit(self, X: Table, y: Any) -> "Encoder":
         self.fit_transform(X, y)
@@ -41,10 +49,10 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         """With ``groups`` or ``time``, a row is encoded from other groups' rows, or from those over ``gap`` earlier."""
         present = [np.unique(codes, return_counts=True) for codes in X.codes.T]
         self.values_, self.counts_ = [each[0] for each in present], [each[1] for each in present]
-        self.narrow_ = [at for at, values in enumerate(self.values_) if len(values) <= NARROW]
+        self.narrow_ = [at for at, values in enumerate(self.values_) if self.coded or len(values) <= NARROW]
         self.levels_ = [len(self.values_[at]) for at in self.narrow_]
         self.shares_: dict[int, np.ndarray] = {}
-        shares, frequencies = self._fit_wide(X, y, groups, time, gap)
+        wide = self._fit_wide(X, y, groups, time, gap)
         self.buckets_ = None if X.counts is None else np.flatnonzero(X.counts.getnnz(axis=0) > 1)
         if X.counts is not None and self.buckets_ is not None and len(self.buckets_) > 1:
             self.tfidf_ = TfidfTransformer()
@@ -53,7 +61,7 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
             with warnings.catch_warnings(action="ignore"):
                 svd = TruncatedSVD(topics, n_iter=2, random_state=self.random_state).fit(weighted)
             self.topics_ = svd.components_.T.astype(np.float32)
-        return self._matrix(X, [*shares, *frequencies])
+        return self._matrix(X, wide)
 
     def transform(self, X: Table) -> np.ndarray:
         if not self.values_ and X.counts is None:
@@ -61,22 +69,25 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         positions = {at: self._find(X, at) for at in self.shares_}
         shares = [self.shares_[at][position] for at, position in positions.items()]
         frequencies = [np.log(np.append(self.counts_[at], 1)[position]) for at, position in positions.items()]
-        return self._matrix(X, [*shares, *frequencies])
+        deviating = [deviations(usual, X.numbers, positions[int(usual["category"])]) for usual in self.usual_]
+        return self._matrix(X, [*shares, *frequencies, *deviating])
 
     def _fit_wide(
         self, X: Table, y: Any, groups: np.ndarray | None, time: np.ndarray | None, gap: float
-    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        """Set ``shares_``, and return the training rows' class shares and log frequency for each wide category."""
+    ) -> list[np.ndarray]:
+        """Set ``shares_`` and ``usual_``, and return the columns that stand for the training rows' wide categories."""
+        self.usual_ = []
         wide = [at for at in range(len(self.values_)) if at not in self.narrow_]
         if not wide:
-            return [], []
+            return []
         classes, codes = np.unique(y, return_inverse=True)
         targets = codes[:, None] == (np.arange(len(classes)) if len(classes) > 2 else [1])
         prior = targets.mean(axis=0)
         positions = {at: self._find(X, at) for at in wide}
         shares = {at: np.empty(targets.shape) for at in wide}
         counts = {at: self.counts_[at][positions[at]].astype(float) for at in wide}
-        for known, encoded in inner_splits(len(X), groups, time, gap, self.random_state):
+        splits = list(inner_splits(len(X), groups, time, gap, self.random_state))
+        for known, encoded in splits:
             # Where whole groups or periods are unseen, a prior of their own would tell which they are.
             known_targets = targets[known]
             known_prior = known_targets.mean(axis=0) if groups is None and time is None else prior
@@ -90,7 +101,9 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
                     counts[at][encoded] = elsewhere.clip(1)[position[encoded]]
         for at, position in positions.items():
             self.shares_[at] = np.vstack([class_shares(position, targets, len(self.values_[at]), prior), prior])
-        return list(shares.values()), [np.log(each) for each in counts.values()]
+        deviating = fit_deviations(X.numbers, positions, splits)
+        self.usual_ = [usual for usual, _ in deviating]
+        return [*shares.values(), *map(np.log, counts.values()), *(columns for _, columns in deviating)]
 
     def _find(self, X: Table, at: int) -> np.ndarray:
         """Each row's position among the training values of a category, or -1."""
@@ -105,7 +118,10 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
             parts.append(
                 self.tfidf_.transform(X.counts[:, self.buckets_]) @ self.topics_ if known else np.zeros(len(X))
             )
-        if self.narrow_:
+        if self.coded and self.narrow_:
+            positions = np.column_stack([self._find(X, at) for at in self.narrow_])
+            parts.append(np.where(positions < 0, np.nan, positions))
+        elif self.narrow_:
             parts.append(self._narrow_positions(X))
         return np.column_stack(parts)
 

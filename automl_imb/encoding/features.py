@@ -24,7 +24,7 @@ class Features(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    view : {"native", "encoded", "scaled", "ranked", "whitened", "projected"}, default="scaled"
+    view : {"native", "coded", "encoded", "scaled", "ranked", "whitened", "projected"}, default="scaled"
     drop : sequence of str, default=()
         Columns to leave out.
     clock : sequence of str, default=()
@@ -69,7 +69,7 @@ class Features(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Any, y: Any) -> np.ndarray:
         check_order(X, y=y)
         self.schema_ = Schema.of_wide(X) or self._find_schema(X, y)
-        self.encoder_ = Encoder(self.random_state)
+        self.encoder_ = Encoder(self.random_state, coded=self.view == "coded")
         encoded = self.encoder_.fit_transform(self.schema_.transform(X), y)
         self.view_ = View(self.view, self.encoder_.levels_).fit(encoded, y)
         return self.view_.transform(encoded)

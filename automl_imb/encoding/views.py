@@ -11,6 +11,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from automl_imb.contract import far_origin
 
+# The views that keep missing values and category codes.
+UNENCODED = ("native", "coded")
 QUANTILES = 128
 AXES = 64
 # Added to each principal variance, so that whitening does not blow up directions that hold only rounding error.
@@ -22,15 +24,16 @@ ROUNDER = 1.5 * 2**26
 class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turns the output of `Encoder` into one of the views.
 
-    Every view but "native" fills a missing number with the median, flags it, and one-hot encodes categories.
+    Every view but "native" and "coded" fills a missing number with the median, flags it, and one-hot encodes
+    categories.
 
     Parameters
     ----------
     name : str
-        "native" only moves a column that lies far from zero. "encoded" standardises numbers. "scaled" also draws in
-        outliers. "ranked" maps their ranks onto a normal distribution. "whitened" also removes correlation from the
-        scaled numbers. "projected" gives trees slanted cuts: it adds the whitened numbers and the linear discriminant
-        scores to "encoded".
+        "native" and "coded" only move a column that lies far from zero. "encoded" standardises numbers. "scaled" also
+        draws in outliers. "ranked" maps their ranks onto a normal distribution. "whitened" also removes correlation
+        from the scaled numbers. "projected" gives trees slanted cuts: it adds the whitened numbers and the linear
+        discriminant scores to "encoded".
     levels : sequence of int
         `Encoder.levels_`.
 
@@ -49,9 +52,11 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
 
     def fit(self, X: np.ndarray, y: Any) -> "View":
         self.width_ = X.shape[1] - len(self.levels)
-        if self.name == "native":
+        if self.name in UNENCODED:
             self.categorical_: tuple[tuple[int, ...], ...] = tuple((at,) for at in range(self.width_, X.shape[1]))
             self.origin_ = far_origin(X)
+            if self.origin_ is not None:  # A code is a name, and must not be moved.
+                self.origin_[self.width_ :] = 0
             return self
         numbers = X[:, : self.width_]
         missing = np.isnan(numbers)
@@ -81,7 +86,7 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        if self.name == "native":
+        if self.name in UNENCODED:
             return X if self.origin_ is None else X - self.origin_
         numbers, flags = X[:, : self.width_], self._flags(X)
         if np.count_nonzero(missing := np.isnan(numbers)):

@@ -1,6 +1,7 @@
 """A candidate, the task of fitting it once, and what comes back."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,6 +10,8 @@ import numpy as np
 from automl_imb.contract import Params
 
 STAGES = ("selector", "sampler", "classifier")
+# The parameter that sets a candidate apart from the same one with another seed.
+SEED = "search__seed"
 
 
 class Recipe(NamedTuple):
@@ -48,11 +51,18 @@ class Candidate:
         """The key without the rows."""
         return self.key.rpartition(",")[0]
 
+    @property
+    def seed(self) -> int:
+        return self.params.get(SEED, 0)
+
+    def with_seed(self, seed: int) -> "Candidate":
+        params = {name: each for name, each in self.params.items() if name != SEED}
+        return replace(self, params=params | {SEED: seed} if seed else params)
+
     def params_of(self, stage: str) -> dict[str, Any]:
         if stage == "classifier":
-            return {
-                name: each for name, each in self.params.items() if not name.startswith(("selector__", "sampler__"))
-            }
+            others = ("selector__", "sampler__", SEED)
+            return {name: each for name, each in self.params.items() if not name.startswith(others)}
         prefix = f"{stage}__"
         return {name.removeprefix(prefix): each for name, each in self.params.items() if name.startswith(prefix)}
 
@@ -63,7 +73,9 @@ class Task:
 
     With ``permute``, what comes back as the scores is each column's importance on the held rows.
 
-    With ``rows``, those are scored instead of the held rows, by the pickled ``model`` if there is one.
+    With ``rows``, those are scored instead of the held rows. Both use the pickled ``model`` if there is one.
+
+    ``deadline`` is a reading of ``time.time()``, which means the same on every machine of a cluster.
     """
 
     candidate: Candidate
@@ -72,6 +84,16 @@ class Task:
     permute: bool = False
     rows: np.ndarray | None = None
     model: bytes | None = None
+    threads: int = 1
+    deadline: float | None = None
+
+    @property
+    def is_fit(self) -> bool:
+        """Whether it is the plain task of fitting and scoring the held rows."""
+        return self.rows is None and not self.permute
+
+    def monotonic_deadline(self) -> float | None:
+        return None if self.deadline is None else self.deadline - time.time() + time.monotonic()
 
     @property
     def key(self) -> tuple[str, int]:

@@ -54,9 +54,9 @@ class WholeCategories(MetaEstimatorMixin, BaseEstimator):
         self.fit_resample(X, y)
         return self
 
-    def fit_resample(self, X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def fit_resample(self, X: np.ndarray, y: np.ndarray, **options: Any) -> tuple[np.ndarray, np.ndarray]:
         self.sampler_ = clone(self.sampler, safe=False)
-        new_X, new_y = self.sampler_.fit_resample(X, y)
+        new_X, new_y = self.sampler_.fit_resample(X, y, **options)
         new_X, broken = np.array(new_X), np.zeros(len(new_y), bool)
         for block in self.categorical:
             flags = new_X[:, block]

@@ -7,9 +7,9 @@ import numpy as np
 from automl_imb.contract import thin
 
 
-def split_seed(run_seed: int, split: int) -> int:
-    """The seed of every fit on a split."""
-    return zlib.crc32(f"{run_seed} {split}".encode()) >> 1
+def split_seed(run_seed: int, split: int, candidate_seed: int = 0) -> int:
+    """The seed of every fit on a split, unless its candidate has a seed of its own."""
+    return zlib.crc32(f"{run_seed} {split}".encode(), candidate_seed) >> 1
 
 
 def training_rows(train: np.ndarray, y: np.ndarray, most: int | None, seed: int) -> np.ndarray:

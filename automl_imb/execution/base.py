@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 RAISED, CRASHED, STOPPED = 1, 2, 3
+WARM_UP_LIMIT = 120.0
 
 
 class Job(Protocol):
@@ -29,15 +30,21 @@ class Failure:
 
 
 class Executor(Protocol):
+    """Runs tasks on ``slots`` workers. If they ``share_cores``, a task may use the cores of idle ones as threads."""
+
     slots: int
+    share_cores: bool
 
     def start(self, job: Job) -> None: ...
 
     def has_room(self) -> bool:
         """Whether a task submitted now would start soon."""
 
-    def submit(self, task: Any, limit: float, expected: float = math.inf) -> None:
-        """Run a task that should take ``expected`` seconds, and end it if it takes more than ``limit``."""
+    def submit(self, task: Any, limit: float, expected: float = math.inf, warm_up: float = WARM_UP_LIMIT) -> None:
+        """Run a task that should take ``expected`` seconds.
+
+        End it if it takes more than ``limit``, or if preparing for it takes more than ``warm_up``.
+        """
 
     def collect(self, timeout: float) -> list[tuple[Any, Any]]:
         """Wait up to ``timeout`` for tasks to end, and return each with its result.
@@ -49,6 +56,6 @@ class Executor(Protocol):
         """Whether a task is running, as opposed to waiting for a worker to start or warm up."""
 
     def abandon(self) -> None:
-        """End every unfinished task."""
+        """End every unfinished task. There are as many workers afterwards as before."""
 
     def close(self) -> None: ...

@@ -14,7 +14,7 @@ import cloudpickle
 import distributed
 
 from automl_imb.errors import InputError, describe, listing
-from automl_imb.execution.base import CRASHED, Failure, Job
+from automl_imb.execution.base import CRASHED, WARM_UP_LIMIT, Failure, Job
 from automl_imb.execution.local import DEPTH, LocalWorkers
 
 # While no task ends, the scheduler is asked this often which workers it has.
@@ -25,6 +25,8 @@ PATIENCE_SECONDS = 300.0
 
 class Cluster:
     """An `Executor`, from a Dask client or a scheduler's address."""
+
+    share_cores = False
 
     def __init__(self, target: Any, preload: str) -> None:
         self._own, self._run, self._preload = isinstance(target, str), uuid.uuid4().hex, preload
@@ -60,10 +62,10 @@ class Cluster:
     def has_room(self) -> bool:
         return len(self._futures) < DEPTH * self.slots
 
-    def submit(self, task: Any, limit: float, expected: float = math.inf) -> None:
+    def submit(self, task: Any, limit: float, expected: float = math.inf, warm_up: float = WARM_UP_LIMIT) -> None:
         # A split's views and kernels are cached on its usual worker. An idle one may still take the task.
         home = sorted(self._threads)[task.split % len(self._threads)]
-        arguments = self._job, self._run, self._preload, cloudpickle.dumps(task), limit
+        arguments = self._job, self._run, self._preload, cloudpickle.dumps(task), limit, warm_up
         future = self._client.submit(_carry_out, *arguments, pure=False, workers=[home], allow_other_workers=True)
         self._futures[future] = task
         future.add_done_callback(self._done.put)
@@ -126,7 +128,7 @@ def _idle(worker: Any) -> dict[str, list[LocalWorkers]]:
     return vars(worker).setdefault("automl_imb_runs", {})
 
 
-def _carry_out(job: bytes, run: str, preload: str, task: bytes, limit: float) -> Any:
+def _carry_out(job: bytes, run: str, preload: str, task: bytes, limit: float, warm_up: float) -> Any:
     host = distributed.get_worker()
     idle = _idle(host).setdefault(run, [])
     try:
@@ -134,7 +136,7 @@ def _carry_out(job: bytes, run: str, preload: str, task: bytes, limit: float) ->
     except IndexError:
         local = LocalWorkers(1, preload)
         local.start(cloudpickle.loads(job))
-    local.submit(cloudpickle.loads(task), limit)
+    local.submit(cloudpickle.loads(task), limit, warm_up=warm_up)
     ended: list[tuple[Any, Any]] = []
     while not ended and run in _idle(host):
         ended = local.collect(1)

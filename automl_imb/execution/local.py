@@ -12,16 +12,15 @@ from collections.abc import Callable, Hashable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 
-from automl_imb.execution.base import CRASHED, STOPPED, Failure, Job
+from automl_imb.execution.base import CRASHED, STOPPED, WARM_UP_LIMIT, Failure, Job
 from automl_imb.execution.memory import available_bytes
 from automl_imb.execution.process import Ended, Process, acquire
 
 CHECK_SECONDS = 0.05
-WARM_UP_SECONDS = 120
 SHARED_BYTES = 1 << 20
 # The part of the free memory that the workers may take. The rest is for the driver, and for growth between checks.
 WORKERS_SHARE = 0.8
@@ -31,27 +30,38 @@ DEPTH = 2
 QUEUED_SECONDS = 0.03
 
 
+class _Order(NamedTuple):
+    """A task with the times that `submit` was given."""
+
+    task: Any
+    limit: float
+    expected: float
+    warm_up: float
+
+
 @dataclass(eq=False)
 class _Slot:
-    """``tasks`` holds each with its limit and expected time. While the first is ``preparing``, no time counts."""
+    """A worker and its tasks. While the first is ``preparing``, its time does not count against its limit."""
 
     process: Process
-    tasks: deque[tuple[Any, float, float]] = field(default_factory=deque)
+    tasks: deque[_Order] = field(default_factory=deque)
     needs: set[Hashable] = field(default_factory=set)
     preparing: list[Any] = field(default_factory=list)
     since: float = 0.0
 
     @property
     def has_room(self) -> bool:
-        return len(self.tasks) < DEPTH or sum([expected for _, _, expected in self.tasks]) < QUEUED_SECONDS
+        return len(self.tasks) < DEPTH or sum([each.expected for each in self.tasks]) < QUEUED_SECONDS
 
     @property
     def running(self) -> bool:
-        return bool(self.tasks) and not (self.preparing and self.preparing[0] is self.tasks[0][0])
+        return bool(self.tasks) and not (self.preparing and self.preparing[0] is self.tasks[0].task)
 
 
 class LocalWorkers:
     """An `Executor`. The workers start at once, so that they import ``preload`` while the driver reads the data."""
+
+    share_cores = True
 
     def __init__(self, slots: int, preload: str) -> None:
         self.slots, self._preload = slots, preload
@@ -87,11 +97,11 @@ class LocalWorkers:
     def has_room(self) -> bool:
         return any(slot.has_room for slot in self._workers)
 
-    def submit(self, task: Any, limit: float, expected: float = math.inf) -> None:
+    def submit(self, task: Any, limit: float, expected: float = math.inf, warm_up: float = WARM_UP_LIMIT) -> None:
         slot = min(self._workers, key=lambda each: (not each.has_room, len(each.tasks), -each.since))
         if not slot.tasks:
             slot.since = time.monotonic()
-        slot.tasks.append((task, limit, expected))
+        slot.tasks.append(_Order(task, limit, expected, warm_up))
         if new := self._needs(task) not in slot.needs:
             slot.needs.add(self._needs(task))
             slot.preparing.append(task)
@@ -108,9 +118,10 @@ class LocalWorkers:
             busy = [slot for slot in self._workers if slot.tasks]
             memory = [slot.process.growth() for slot in busy]
             for slot, used in zip(busy, memory, strict=True):
-                limit = slot.tasks[0][1] if slot.running else WARM_UP_SECONDS
+                limit = slot.tasks[0].limit if slot.running else slot.tasks[0].warm_up
                 if now - slot.since > limit:
-                    self._replace(slot, Failure(f"it was stopped after {limit:.3g} s on one fold", STOPPED), ended)
+                    doing = "on one fold" if slot.running else "of warming up"
+                    self._replace(slot, Failure(f"it was stopped after {limit:.3g} s {doing}", STOPPED), ended)
                 elif sum(memory) > self._memory and used == max(memory):
                     self._replace(slot, Failure(f"it was stopped at {used / 1e9:.1f} GB of memory", STOPPED), ended)
         return ended
@@ -119,10 +130,10 @@ class LocalWorkers:
         return any(slot.running for slot in self._workers)
 
     def abandon(self) -> None:
-        for slot in self._workers:
+        for at, slot in enumerate(self._workers):
             if slot.tasks:
                 slot.process.kill()
-        self._workers = [slot for slot in self._workers if not slot.tasks] or [_Slot(self._process())]
+                self._workers[at] = _Slot(self._process())
 
     def close(self) -> None:
         for slot in self._workers:
@@ -149,7 +160,7 @@ class LocalWorkers:
                 if isinstance(message, Ended):
                     self._replace(slot, Failure(f"it crashed its worker (status {process.kill()})", CRASHED), ended)
                 elif message is not None:
-                    ended.append((slot.tasks.popleft()[0], message))
+                    ended.append((slot.tasks.popleft().task, message))
 
     def _replace(self, slot: _Slot, failure: Failure, ended: list[tuple[Any, Any]]) -> None:
         """Fail the slot's task and give it a new process. A task that had not begun comes back with ``None``."""

@@ -1,4 +1,4 @@
-"""Weights for an average of calibrated candidates."""
+"""Stacks calibrated candidates: weighs them by a logistic regression on their log odds, and pools them so."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -55,8 +55,14 @@ def prior_weight(position: Any) -> Any:
     return 1 / (PRIOR_OFFSET + position)
 
 
+def pool(members: Iterable[tuple[float, np.ndarray]]) -> np.ndarray:
+    """Probabilities by row and class, from the weighted mean of the members' log probabilities."""
+    total = np.asarray(sum(weight * log_proba.astype(float) for weight, log_proba in members))
+    return np.ascontiguousarray(np.exp(log_softmax(total)).T)
+
+
 def blend(members: Iterable[tuple[float, np.ndarray]]) -> np.ndarray:
-    """Probabilities by row and class, from each member's weight and log probabilities."""
+    """As `pool`, but from the mean of the probabilities. Models of formats 1 to 3 were weighed for this."""
     total = np.asarray(sum(weight * np.exp(log_proba, dtype=float) for weight, log_proba in members))
     return np.ascontiguousarray((total / total.sum(axis=0)).T)
 

@@ -19,10 +19,10 @@ from automl_imb.fitting.settings import Settings
 from automl_imb.metrics.custom import Custom
 from automl_imb.model.fitted import pipeline_steps
 from automl_imb.model.recipe_code import pipeline_code
+from automl_imb.nested.run import Finished
 from automl_imb.registry import KINDS, OWN_PACKAGE, Registry
-from automl_imb.search.archive import Trial
-from automl_imb.search.nested import Finished
 from automl_imb.search.problem import Problem
+from automl_imb.search.trial import Trial
 
 LIBRARIES = (
     OWN_PACKAGE,
@@ -67,13 +67,14 @@ def data_facts(problem: Problem, fingerprint: str, X: Any, y: Any) -> dict[str, 
 
 
 def search_facts(problem: Problem, finished: Finished, registry: Registry) -> dict[str, Any]:
-    shipped, allocator, schema = finished.shipped, finished.final.allocator, problem.data.schema
+    shipped, final, schema = finished.shipped, finished.final, problem.data.schema
     members, importance = [member[:2] for member in shipped.members], {}
     if finished.importances is not None:
         by_fold = finished.importances[~np.isnan(finished.importances).any(axis=1)]
         for column, each in zip(schema.columns if len(by_fold) else (), by_fold.T.tolist(), strict=False):
             importance[column.name] = [sum(each) / len(each), min(each), max(each)]
-    spaces = {"+".join(recipe): allocator.catalogue.space(recipe).items() for recipe in allocator.ledger.by_recipe}
+    recipes = dict.fromkeys(trial.candidate.recipe for trial in final.trials)
+    spaces = {"+".join(recipe): final.space.parameters(recipe).items() for recipe in recipes}
     return {
         "metric": problem.objective.name,
         "higher_is_better": problem.objective.sign > 0,
@@ -82,7 +83,7 @@ def search_facts(problem: Problem, finished: Finished, registry: Registry) -> di
         "recipes": [recipe_facts(*member) for member in members],
         "best": recipe_facts(1.0, shipped.best),
         "best_code": pipeline_code(pipeline_steps(schema, shipped.best_model)),
-        "outer_recipes": [[recipe_facts(*each) for each in search.archive.members()] for search in finished.outer],
+        "outer_recipes": [[recipe_facts(*each) for each in search.archive.members] for search in finished.outer],
         "importance": importance,
         "spaces": {
             name: {key: distribution_to_json(each.distribution()) for key, each in space}

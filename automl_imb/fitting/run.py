@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from importlib.util import find_spec
 from numbers import Real
 from typing import Any
@@ -27,15 +26,19 @@ from automl_imb.metrics.custom import as_objective
 from automl_imb.metrics.objectives import Cost, Objective
 from automl_imb.model.fitted import FittedModel, Record
 from automl_imb.model.predictor import Member
+from automl_imb.nested.loop import Progress
+from automl_imb.nested.run import NestedSearch
 from automl_imb.registry import discover
+from automl_imb.scheduling.budget import Budget
+from automl_imb.scheduling.run_folder import open_run_folder
 from automl_imb.schema.dataset import Dataset
 from automl_imb.schema.frames import match_name
 from automl_imb.schema.preparing import prepare
 from automl_imb.search import results
-from automl_imb.search.journal import open_journal
-from automl_imb.search.loop import Progress
-from automl_imb.search.nested import NestedSearch
 from automl_imb.search.problem import Problem
+
+# The most of the budget that is left for what the caller does with the model.
+MOST_AFTER_SHARE = 1 / 3
 
 
 @within_process_limits()
@@ -71,25 +74,22 @@ def fit_model(
             settings.single,
             settings.seed,
             settings.max_trials,
-            settings.seconds,
-            started,
         )
         fingerprint, described = data.fingerprint(), profile(data)
-        with open_journal(params["run_dir"], facts.identity(problem, settings, fingerprint), notes) as journal:
-            journal.forget_other_versions(facts.versions())
-            journal.forget_changed(facts.foreign_code(problem, registry))
+        with open_run_folder(params["run_dir"], facts.identity(problem, settings, fingerprint), notes) as folder:
+            folder.forget_other_versions(facts.versions())
+            folder.forget_changed(facts.foreign_code(problem, registry))
             check = StorableCheck(components, registry, notes)
-            search = NestedSearch(
-                replace(problem, after=min(on_start(), (settings.seconds or 0) / 3)), executor, journal, check, notes
-            )
-            finished = search.run(watchers)
+            after = min(on_start(), MOST_AFTER_SHARE * (settings.seconds or 0))
+            budget = Budget(settings.seconds, started, after)
+            finished = NestedSearch(problem, budget, executor, folder, check, notes).run(watchers)
         odds = odds_for(prevalence, data.classes, finished.evidence.final.prior)
         decision = decide(finished.evidence, objective, params["threshold"], odds)
 
-    shipped, archive = finished.shipped, finished.final.archive
+    shipped = finished.shipped
     record = Record(
-        results.leaderboard(archive, [member[:2] for member in shipped.members]),
-        results.resampling(archive, finished.final.allocator.catalogue),
+        results.leaderboard(finished.final, [member[:2] for member in shipped.members]),
+        results.resampling(finished.final),
         notes,
         {
             "settings": facts.plain_settings(settings),

@@ -15,7 +15,7 @@ from automl_imb.finishing.decision import check_threshold
 from automl_imb.registry import KINDS, Registry
 from automl_imb.schema.durations import length_in_seconds
 from automl_imb.schema.spelling import Spelling
-from automl_imb.search.catalogue import Components
+from automl_imb.search.space import Components
 
 DEFAULT_SECONDS = 60.0
 # More workers than this are rarely kept busy, and each takes memory.
@@ -63,10 +63,15 @@ class Settings:
             raise unknown("component in this search named", strangers[0], tunable)
         for kind in KINDS.keys() - {"tuner"}:
             specs[kind] = [
-                replace(each, space=spaces[each.name], starts=()) if each.name in spaces else each
-                for each in specs[kind]
+                _with_space(each, spaces[each.name]) if each.name in spaces else each for each in specs[kind]
             ]
         return Components(specs, frozenset(kind for kind in KINDS if self.params[f"{kind}s"] is not None))
+
+
+def _with_space(spec: Any, space: Any) -> Any:
+    """The spec confined to the user's space, without the points of its own that lie outside it."""
+    spec = replace(spec, space=space, starts=())
+    return replace(spec, stronger=None, reseed=False) if spec.kind == "classifier" else spec
 
 
 def spelling_of(params: Mapping[str, Any]) -> Spelling:

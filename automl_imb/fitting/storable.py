@@ -6,7 +6,7 @@ from automl_imb.errors import ModelFileError, warn
 from automl_imb.evaluation.candidate import Candidate
 from automl_imb.model.trust import dump_trusted
 from automl_imb.registry import OWN_PACKAGE, Registry
-from automl_imb.search.catalogue import Components
+from automl_imb.search.space import Components
 
 # A sampler is not saved.
 SAVED_KINDS = ("selector", "classifier")

@@ -149,6 +149,7 @@ def _flattened(model: FittedModel) -> dict[str, Any]:
         "classes": vars(model.classes),
         "members": [[each.weight, vars(each.calibration), [*map(steps, each.models)]] for each in model.members],
         "sharpening": model.sharpening and vars(model.sharpening),
+        "stacked": model.stacked,
         "best": steps(model.best),
         "final": vars(evidence.final),
         "outer": [[*map(vars, pair)] for pair in evidence.outer],
@@ -188,4 +189,5 @@ def _restored(stored: dict[str, Any], run: dict[str, Any]) -> FittedModel:
             stored.get("gain_interval"),  # Formats 1 to 3 have none.
         ),
         Record(pd.DataFrame(**run["leaderboard"]), pd.DataFrame(**run["resampling"]), run["notes"], run["facts"]),
+        stored.get("stacked", False),  # Formats 1 to 3 average probabilities.
     )

@@ -48,6 +48,7 @@ class FittedModel:
     evidence: Evidence
     decision: Decision
     record: Record
+    stacked: bool = True
 
     @property
     def notes(self) -> list[str]:
@@ -141,7 +142,7 @@ class FittedModel:
 
     @cached_property
     def _predictor(self) -> Predictor:
-        return Predictor(self.members)
+        return Predictor(self.members, self.stacked)
 
     def _proba(self, table: Table) -> np.ndarray:
         return shift(sharpened(self._predictor(table), self.sharpening), self.decision.odds)

@@ -14,7 +14,7 @@ from automl_imb.execution.address_space import within_process_limits
 from automl_imb.execution.ambient import library_defaults, one_blas_thread, thread_pools
 from automl_imb.execution.memory import process_limits
 from automl_imb.finishing.calibration import Calibration
-from automl_imb.finishing.ensemble import blend
+from automl_imb.finishing.ensemble import blend, pool
 from automl_imb.schema.table import Table
 
 BLOCK_ROWS = 10_240
@@ -31,9 +31,10 @@ class Member:
 
 
 class Predictor:
-    """An ensemble, arranged for predicting."""
+    """An ensemble, arranged for predicting. A ``stacked`` one averages log odds, and any other probabilities."""
 
-    def __init__(self, members: list[Member]) -> None:
+    def __init__(self, members: list[Member], stacked: bool) -> None:
+        self._combine = pool if stacked else blend
         models = [model for member in members for model in member.models]
         # Models that were fitted on the same rows share their encoder and views, which then run once.
         self._steps: dict[Encoder, dict[View, list[Any]]] = {}
@@ -78,4 +79,4 @@ class Predictor:
                 for at, model, scorer in users:
                     log_odds[:, at] = scorer(model.features(viewed).copy("K"))  # A plugin may alter its input.
         log_proba = self._calibration.log_proba((self._means @ corrected(log_odds, self._offsets)).T)
-        return blend(zip(self._weights, log_proba.swapaxes(0, 1), strict=True))
+        return self._combine(zip(self._weights, log_proba.swapaxes(0, 1), strict=True))

@@ -9,7 +9,7 @@ from automl_imb.contract.spaces import middle
 from automl_imb.encoding.encoder import Encoder
 from automl_imb.encoding.views import View
 from automl_imb.errors import ModelFileError, describe, listing
-from automl_imb.evaluation.evaluator import build
+from automl_imb.evaluation.building import build
 from automl_imb.evaluation.steps import ClassWeighted
 
 CORE = (Encoder, View, ClassWeighted)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from automl_imb.search.loop import Progress
+from automl_imb.nested.loop import Progress
 
 LINE_SECONDS = 5
 

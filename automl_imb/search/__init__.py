@@ -1,1 +1,1 @@
-"""Which candidates to try, for how long, and what came of them."""
+"""One search: what it may try, what it knows, and what it tries next. Nothing here reads a clock."""

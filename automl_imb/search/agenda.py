@@ -1,11 +1,12 @@
-"""The opening of a search: every component's starts in order of rank, so that each gets a fair trial."""
+"""The list that a search opens with: every component's starts in order of rank, so that each gets a fair trial."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, product
 
 from automl_imb.contract import Spec, Start
 from automl_imb.evaluation.candidate import Recipe
-from automl_imb.search.catalogue import Catalogue
+from automl_imb.search.space import SearchSpace
 
 MOST_NAMED = 200
 # A component with no starts of its own may be poor at the middle of its space, so it also gets tuned trials.
@@ -14,7 +15,7 @@ TUNED_RANK = 12.6
 
 
 @dataclass(frozen=True)
-class Opening:
+class Starting:
     """Fit a recipe at its classifier's start."""
 
     recipe: Recipe
@@ -31,34 +32,42 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Tuning:
-    """Take one point from a tuner. Whatever is ``None`` is the allocator's choice."""
+    """Take one point from a tuner. Whatever is ``None`` is the policy's choice."""
 
     recipe: Recipe | None
     tuner: str | None
 
 
-Item = Opening | Comparison | Tuning
+Item = Starting | Comparison | Tuning
 
 
-def make_agenda(catalogue: Catalogue) -> list[Item]:
-    specs, ranked = catalogue.specs, list[tuple[float, Item]]()
-    selector, sampler = catalogue.base("selector"), catalogue.base("sampler")
-    for name, spec in specs["classifier"].items():
-        recipe = Recipe(selector, sampler, name)
-        ranked += [(start.rank, Opening(recipe, start)) for start in catalogue.starts(spec)]
-        ranked += [(TUNED_RANK, Tuning(recipe, None))] * (0 if spec.starts else TUNED_TRIALS)
+def make_agenda(space: SearchSpace) -> list[Item]:
+    ranked = sorted(_ranked_items(space), key=lambda pair: pair[0])
+    items = [item for _, item in ranked]
+    first = next(item.recipe for item in items if isinstance(item, Starting))
+    return _named_items(space, first) + items
+
+
+def _ranked_items(space: SearchSpace) -> Iterator[tuple[float, Item]]:
+    for name, spec in space.specs["classifier"].items():
+        recipe = Recipe(space.base("selector"), space.base("sampler"), name)
+        yield from ((start.rank, Starting(recipe, start)) for start in space.starts(spec))
+        if not spec.starts:
+            yield from [(TUNED_RANK, Tuning(recipe, None))] * TUNED_TRIALS
     for kind in ("selector", "sampler"):
-        for name, spec in specs[kind].items():
-            if name != catalogue.base(kind):
-                ranked += [(start.rank, Comparison(spec, start)) for start in catalogue.starts(spec)]
-    ranked += [(catalogue.starts(spec)[0].rank, Tuning(None, name)) for name, spec in specs["tuner"].items()]
-    agenda = [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
+        for name, spec in space.specs[kind].items():
+            if name != space.base(kind):
+                yield from ((start.rank, Comparison(spec, start)) for start in space.starts(spec))
+    for name, spec in space.specs["tuner"].items():
+        yield space.starts(spec)[0].rank, Tuning(None, name)
 
-    # Every combination of what the user named comes first.
-    first = next(item.recipe for item in agenda if isinstance(item, Opening))
-    choices = [list(specs[kind]) if kind in catalogue.named else [name] for kind, name in first.components()]
+
+def _named_items(space: SearchSpace, first: Recipe) -> list[Item]:
+    """Every combination of what the user named, with the components of ``first`` for the other kinds."""
+    choices = [list(space.specs[kind]) if kind in space.named else [name] for kind, name in first.components()]
     recipes = [Recipe(*names) for names in islice(product(*choices), MOST_NAMED)]
-    named: list[Item] = [Opening(each, catalogue.starts(specs["classifier"][each.classifier])[0]) for each in recipes]
-    if "tuner" in catalogue.named:
-        named += islice((Tuning(recipe, tuner) for tuner in specs["tuner"] for recipe in recipes), MOST_NAMED)
-    return named + agenda
+    classifiers = space.specs["classifier"]
+    items: list[Item] = [Starting(recipe, space.starts(classifiers[recipe.classifier])[0]) for recipe in recipes]
+    if "tuner" in space.named:
+        items += islice((Tuning(recipe, tuner) for tuner in space.specs["tuner"] for recipe in recipes), MOST_NAMED)
+    return items

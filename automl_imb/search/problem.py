@@ -14,12 +14,22 @@ from automl_imb.folds.plan import Plan, Scope
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.schema.dataset import Dataset
-from automl_imb.search.catalogue import Catalogue, Components
+from automl_imb.search.space import Components, SearchSpace
+
+LARGE_ROWS = 6_000
 
 
 @dataclass(frozen=True)
 class Problem:
-    """``amounts`` holds per-row costs, and ``after`` the seconds that the caller needs at the end."""
+    """What every search of a run is given.
+
+    Attributes
+    ----------
+    amounts
+        Each row's costs, by column.
+    single
+        Whether the model is one candidate instead of an ensemble.
+    """
 
     data: Dataset
     plan: Plan
@@ -30,9 +40,11 @@ class Problem:
     single: bool
     seed: int
     max_trials: int | None
-    seconds: float | None
-    started: float
-    after: float = 0.0
+
+    @property
+    def is_large(self) -> bool:
+        """Whether more rows and stronger models gain more than a wider variety of models does."""
+        return len(self.data.y) > LARGE_ROWS
 
     @property
     def refits_all(self) -> bool:
@@ -84,11 +96,16 @@ class Problem:
         blank = np.empty((0, len(classes)))
         return Predictions(self.data.y[rows], blank, self.plan.weights[rows], classes.positive, amounts)
 
-    def catalogue(self, scope: Scope) -> Catalogue:
+    def space(self, scope: Scope) -> SearchSpace:
         data, splits = self.data, [self.plan.splits[fold.split] for fold in scope.repeats[0]]
         counts = np.min([np.bincount(data.y[split.train], minlength=len(data.classes)) for split in splits], axis=0)
         levels = [len(column.words) for column in data.schema.columns if column.kind == "category"]
         width = data.table.numbers.shape[1] + (0 if data.table.counts is None else 2 * TOPICS)
-        width += sum(1 if size <= 2 else size if size <= NARROW else len(counts) for size in levels)
-        summary = DataSummary(tuple(counts.tolist()), width, n_scored=len(splits[0].held))
-        return Catalogue(self.components, summary, max(len(split.train) for split in splits), data.weights is not None)
+        width += len(counts) * sum(size > NARROW for size in levels)
+        one_hot = []
+        for size in (each for each in levels if each <= NARROW):
+            one_hot.append(tuple(range(width, width + (1 if size <= 2 else size))))
+            width += len(one_hot[-1])
+        summary = DataSummary(tuple(counts.tolist()), width, tuple(one_hot), n_scored=len(splits[0].held))
+        most_rows = max(len(split.train) for split in splits)
+        return SearchSpace(self.components, summary, most_rows, data.weights is not None)

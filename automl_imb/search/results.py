@@ -5,26 +5,24 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from automl_imb.search.archive import Archive, Members, Trial, standard_errors_apart
-from automl_imb.search.catalogue import Catalogue
+from automl_imb.search.archive import Archive, standard_errors_apart
+from automl_imb.search.state import SearchState
+from automl_imb.search.trial import Members, Trial
 
 # Several samplers are compared in one run, so one comparison must be clear to count.
 CLEAR = 2.5
-# The tuner of a trial whose settings no tuner proposed.
-UNTUNED = "none"
 RESAMPLING = ["sampler", "classifier", "score", "score_without", "log_loss_change", "standard_errors", "verdict"]
 
 
-def leaderboard(archive: Archive, members: Members) -> pd.DataFrame:
+def leaderboard(search: SearchState, members: Members) -> pd.DataFrame:
     """A row a trial, best first. The scores were selected on, so they are not estimates."""
-    weights = {trial: weight for weight, trial in members}
-    proposed = {_point(trial) for trial in archive.trials if trial.origin == "tuner"}
-    order = sorted(archive.trials, key=lambda each: (each.status == "complete", archive.merit(each)), reverse=True)
+    archive, weights = search.archive, {trial: weight for weight, trial in members}
+    order = sorted(search.trials, key=lambda each: (each.status == "complete", archive.merit(each)), reverse=True)
     return pd.DataFrame(
         {
             "trial": trial.number,
-            **trial.candidate.recipe._asdict(),
-            "tuner": trial.tuner if _is_tuned(trial, proposed) else UNTUNED,
+            **dict(trial.candidate.recipe.components()),
+            "tuner": trial.tuner,
             "params": dict(trial.candidate.params),
             "score": trial.score,
             "seconds": trial.seconds,
@@ -41,26 +39,16 @@ def leaderboard(archive: Archive, members: Members) -> pd.DataFrame:
     )
 
 
-def _is_tuned(trial: Trial, proposed: set[str]) -> bool:
-    """Whether a tuner chose its settings. A trial on more rows has those of the one that it grew from."""
-    return trial.origin == "tuner" or (trial.origin == "more rows" and _point(trial) in proposed)
-
-
-def _point(trial: Trial) -> str:
-    """What a candidate keeps when it is given more rows."""
-    return replace(trial.candidate, rows=None).key
-
-
-def resampling(archive: Archive, catalogue: Catalogue) -> pd.DataFrame:
+def resampling(search: SearchState) -> pd.DataFrame:
     """Each sampler's first trial against the same classifier, settings, rows and folds without it."""
-    none, rows = catalogue.base("sampler"), {}
-    by_key = {trial.candidate.key: trial for trial in archive.complete}
-    for trial in archive.complete if catalogue.specs["sampler"][none].build is None else ():
+    none, rows = search.space.base("sampler"), {}
+    by_key = {trial.candidate.key: trial for trial in search.scored}
+    for trial in search.scored if search.space.specs["sampler"][none].build is None else ():
         candidate = trial.candidate
         params = {name: value for name, value in candidate.params.items() if not name.startswith("sampler__")}
         control = by_key.get(replace(candidate, recipe=candidate.recipe._replace(sampler=none), params=params).key)
         if control and control is not trial and candidate.recipe.sampler not in rows:
-            rows[candidate.recipe.sampler] = _compared(archive, trial, control)
+            rows[candidate.recipe.sampler] = _compared(search.archive, trial, control)
     return pd.DataFrame(list(rows.values()), columns=RESAMPLING)
 
 

@@ -3,25 +3,25 @@
 from collections import Counter
 
 from automl_imb.evaluation.candidate import Recipe
-from automl_imb.search.archive import Trial
-from automl_imb.search.catalogue import Catalogue
+from automl_imb.search.space import SearchSpace
+from automl_imb.search.trial import Trial
 
 # In units of a failure's severity: three errors, two crashes, or one task that had to be stopped.
 TOLERANCE = 3
 
 
 class Retirement:
-    """Keeps count of failures. ``causes`` has each retired component's last."""
+    """Tells a search which recipes are still worth trying. ``causes`` has each retired component's last failure."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        self.catalogue = catalogue
+    def __init__(self, space: SearchSpace) -> None:
+        self.space = space
         self.causes: dict[tuple[str, str], str] = {}
         self._balance = Counter[Recipe | tuple[str, str]]()
         self._proven: set[tuple[str, str]] = set()
 
     def record(self, trial: Trial) -> None:
         recipe = trial.candidate.recipe
-        active = self.catalogue.active(recipe)
+        active = self.space.active(recipe)
         if trial.failure is None:
             self._proven.update(active)
             self._balance[recipe] = max(self._balance[recipe] - 1, -TOLERANCE)
@@ -32,7 +32,10 @@ class Retirement:
         if len(suspects) == 1:
             self._balance[suspects[0]] += trial.failure.severity
             if self._balance[recipe if suspects[0] in self._proven else suspects[0]] >= TOLERANCE:
-                self.causes[suspects[0]] = trial.failure.cause
+                self.retire(*suspects[0], trial.failure.cause)
+
+    def retire(self, kind: str, name: str, cause: str) -> None:
+        self.causes[kind, name] = cause
 
     def allows(self, recipe: Recipe) -> bool:
         retired = self.causes and any(part in self.causes for part in recipe.components())

@@ -1,78 +1,96 @@
-"""Gives each turn of tuning to a recipe and a tuner."""
+"""The part of the policy that gives each turn of tuning to a recipe and a tuner."""
 
 import math
 from collections import Counter
 
-from automl_imb.errors import describe
-from automl_imb.evaluation.candidate import Candidate, Recipe
-from automl_imb.search.archive import Trial
-from automl_imb.search.ledger import Ledger
-from automl_imb.search.study import Listing, Studies, Study
+from automl_imb.evaluation.candidate import Recipe
+from automl_imb.search.ladder import more_rows
+from automl_imb.search.state import SearchState
+from automl_imb.search.steps import Allowance, Try, Tune
+from automl_imb.search.trial import NEW_SEED, STRONGER, TUNER, Trial
+
+# Tuning ends after so many points in a row that there was no time for.
+MOST_REFUSED = 8
+# A recipe's claim on a turn falls by this factor for a sampler, and again for a selector, since those seldom help.
+EXTRA_STAGE = 4.0
+# The claim of a recipe that is far behind and not in the ensemble.
+LEAST_PROMISE = 1e-3
+# What the search's own work on a trial is taken to cost, in seconds, so that free recipes do not get every turn.
+TRIAL_SECONDS = 0.05
 
 
-class Tuners:
-    """A study a combination, made when first needed. ``misses`` counts the last points that time did not allow."""
+def next_tuning(state: SearchState, allowance: Allowance) -> Try | Tune | None:
+    """A turn for the most promising recipe. It is tuned at full size, so it first gets the rows that it lacks."""
+    if state.refused_points >= MOST_REFUSED or (state.running and not state.scored):
+        return None
+    if not (turn := tuning_turn(state, allowance)):
+        return None
+    if state.space.is_exhaustive:
+        return turn
+    own = [trial for trial in state.archive.trials if trial.candidate.recipe == turn.recipe]
+    leader = sorted(own, key=_size_then_loss)[:1]
+    return more_rows(state, allowance, leader) or turn
 
-    def __init__(self, ledger: Ledger, studies: Studies) -> None:
-        self.ledger, self.catalogue, self.misses, self._make = ledger, ledger.catalogue, 0, studies.make
-        self._studies: dict[tuple[Recipe, str], Study | Listing | None] = {}
 
-    def _tuners(self, recipe: Recipe) -> list[str]:
-        """The tuners that may still have a point for a recipe."""
-        if not self.ledger.retirement.allows(recipe) or not self.catalogue.space(recipe):
-            return []
-        usable = (
-            name for name in self.catalogue.specs["tuner"] if ("tuner", name) not in self.ledger.retirement.causes
-        )
-        return [name for name in usable if self._studies.get((recipe, name), True)]
+def tuning_turn(
+    state: SearchState, allowance: Allowance, recipe: Recipe | None = None, tuner: str | None = None
+) -> Tune | None:
+    """A turn on as many rows as the recipe has had. Whatever is not given is chosen by its results so far."""
+    by_recipe: dict[Recipe, list[Trial]] = {}
+    for trial in state.trials:
+        if recipe in (None, trial.candidate.recipe):
+            by_recipe.setdefault(trial.candidate.recipe, []).append(trial)
+    options = {each: _open_tuners(state, each, tuner) for each in by_recipe}
+    by_recipe = {each: trials for each, trials in by_recipe.items() if options[each]}
+    if not by_recipe:
+        return None
+    recipe = _most_promising(state, allowance, by_recipe)
+    standing = [trial for trial in by_recipe[recipe] if trial.status == "complete"] or by_recipe[recipe]
+    return Tune(recipe, _best_tuner(state, options[recipe]), min(standing, key=_size_then_loss).candidate.rows)
 
-    def most_promising(self, tuner: str | None = None) -> Recipe | None:
-        """The recipe whose best loss is nearest the best of all, for the time spent on it."""
-        open_ = [
-            each for each in self.ledger.by_recipe if (left := self._tuners(each)) and (tuner is None or tuner in left)
-        ]
-        if len(open_) < 2:
-            return next(iter(open_), None)
-        best = min([each.loss for each in self.ledger.archive.complete], default=None)
 
-        def priority(recipe: Recipe) -> float:
-            loss = min([trial.loss for trial in self.ledger.by_recipe[recipe]])
-            # A summed log loss varies by about its square root between samples.
-            promise = 0 if best is None else math.exp((best - loss) / math.sqrt(best + 1) * 2)
-            plain = 4.0 ** -len(self.catalogue.active(recipe))
-            return plain * (promise + 1e-3) / (self.ledger.spent[recipe] + 0.01 * len(self.ledger.by_recipe[recipe]))
+def _size_then_loss(trial: Trial) -> tuple[float, float]:
+    return -(trial.candidate.rows or math.inf), trial.loss
 
-        return max(open_, key=priority)
 
-    def propose(self, recipe: Recipe, tuner: str | None) -> Trial | None:
-        trials, tuners = self.ledger.by_recipe[recipe], self._tuners(recipe)
-        if not tuners or (tuner and tuner not in tuners):
-            return None
-        tuner = tuner or (self._best_tuner(tuners) if tuners[1:] else tuners[0])
-        rows = trials[0].candidate.rows
-        try:
-            if (recipe, tuner) not in self._studies:
-                spec, space = self.catalogue.specs["tuner"][tuner], self.catalogue.space(recipe)
-                self._studies[recipe, tuner] = self._make(recipe, spec, space)
-            study = self._studies[recipe, tuner]
-            params = study and study.ask(trials, lambda point: self.ledger.is_new(Candidate(recipe, point, rows)))
-        except Exception as error:
-            self.ledger.retirement.causes["tuner", tuner], params = describe(error), None
-        if not params:
-            self._studies[recipe, tuner] = None
-            return None
-        trial = self.ledger.offer(Candidate(recipe, params, rows), "tuner", tuner)
-        self.misses = 0 if trial else self.misses + 1
-        return trial
+def _open_tuners(state: SearchState, recipe: Recipe, only: str | None) -> list[str]:
+    """The tuners that may still have a point for a recipe."""
+    if not state.retirement.allows(recipe) or not state.space.parameters(recipe):
+        return []
+    names = [name for name in state.space.specs["tuner"] if only in (None, name)]
+    retired = state.retirement.causes
+    return [name for name in names if ("tuner", name) not in retired and (recipe, name) not in state.exhausted]
 
-    def _best_tuner(self, tuners: list[str]) -> str:
-        """The one whose points most often improved on their recipe's earlier ones."""
-        wins, turns = Counter[str](), Counter[str]()
-        for trials in self.ledger.by_recipe.values():
-            least = math.inf
-            for trial in trials:
-                if trial.origin == "tuner":
-                    wins[trial.tuner] += trial.loss < least
-                    turns[trial.tuner] += 1
-                least = min(least, trial.loss)
-        return max(tuners, key=lambda name: (wins[name] + 1) / (turns[name] + 2))
+
+def _most_promising(state: SearchState, allowance: Allowance, by_recipe: dict[Recipe, list[Trial]]) -> Recipe:
+    """The recipe that is nearest the best, or weighs most in the ensemble, for the time spent on tuning it."""
+    if len(by_recipe) == 1:
+        return next(iter(by_recipe))
+    best = min((trial.loss for trial in state.scored), default=None)
+    weights = Counter[Recipe]()
+    for weight, trial in state.archive.members:
+        weights[trial.candidate.recipe] += weight  # type: ignore[assignment]
+
+    def claim(recipe: Recipe) -> float:
+        trials = by_recipe[recipe]
+        # A summed log loss varies by about its square root between samples.
+        nearness = 0 if best is None else math.exp(2 * (best - min(each.loss for each in trials)) / math.sqrt(best + 1))
+        promise = (weights[recipe] + nearness + LEAST_PROMISE) / EXTRA_STAGE ** len(state.space.active(recipe))
+        paid = [trials[0], *(each for each in trials if each.origin == TUNER)]
+        return promise / sum(allowance.cost(each.candidate) + TRIAL_SECONDS for each in paid)
+
+    return max(by_recipe, key=claim)
+
+
+def _best_tuner(state: SearchState, tuners: list[str]) -> str:
+    """The one whose points most often improved on their recipe's earlier ones."""
+    wins, turns = Counter[str](), Counter[str]()
+    least: dict[tuple[Recipe, int | None], float] = {}
+    for trial in state.trials:
+        kind = trial.candidate.recipe, trial.candidate.rows
+        if trial.origin == TUNER:
+            wins[trial.tuner] += trial.loss < least.get(kind, math.inf)
+            turns[trial.tuner] += 1
+        if trial.origin not in (STRONGER, NEW_SEED):  # Those lie outside the tuners' space.
+            least[kind] = min(least.get(kind, math.inf), trial.loss)
+    return max(tuners, key=lambda name: (wins[name] + 1) / (turns[name] + 2))

@@ -16,7 +16,7 @@ from automl_imb.tracking.store import explain, tracking_uri, without_credentials
 
 if TYPE_CHECKING:
     from automl_imb.model.fitted import FittedModel
-    from automl_imb.search.loop import Progress
+    from automl_imb.nested.loop import Progress
     from automl_imb.tracking.runs import ParentRun
 
 LOGGING_SECONDS = 3.0

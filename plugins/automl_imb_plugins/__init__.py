@@ -13,6 +13,7 @@ _HOMES = {
     "GridTuner": "tuners.grid",
     "KernelMachineClassifier": "classifiers.kernels.kernel_machine",
     "LightGBMClassifier": "classifiers.boosting.lightgbm",
+    "NetworkClassifier": "classifiers.networks.network",
     "RBFSVMClassifier": "classifiers.kernels.rbf_svm",
     "MLPSurrogateTuner": "tuners.mlp_surrogate",
     "MutualInfoSelector": "selectors.mutual_info",

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from automl_imb import load
-from automl_imb.search.journal import lock_folder
+from automl_imb.scheduling.run_folder import lock_folder
 from tests.support import QUICK, payments
 
 FIT = ["fit", "train.csv", "--target", "Label", "--out", "run", "--no-tracking", *QUICK]

@@ -75,7 +75,7 @@ def test_a_cluster_is_as_good_as_local_workers_whatever_goes_wrong(client, tmp_p
             time.sleep(1000)
 
     with monkeypatch.context() as patch:
-        patch.setattr("automl_imb.search.budget.UNTIMED_LIMIT", 2)
+        patch.setattr("automl_imb.scheduling.budget.UNTIMED_LIMIT", 2)
         specs = [ClassifierSpec("hangs", Hangs), "logistic"]
         model = quick(classifiers=specs, max_trials=2, outer_cv=None, executor=client.scheduler.address).fit(X, y)
     assert model.leaderboard_["status"].tolist() == ["complete", "failed"]

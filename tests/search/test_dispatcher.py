@@ -1,11 +1,11 @@
 from types import SimpleNamespace
 
 import numpy as np
+from automl_imb.search.budget import Budget
 
 from automl_imb.evaluation.candidate import Candidate, Fit, Recipe
-from automl_imb.search.budget import Budget
-from automl_imb.search.dispatcher import Dispatcher
-from automl_imb.search.journal import Journal
+from automl_imb.scheduling.dispatcher import Dispatcher
+from automl_imb.scheduling.run_folder import Journal
 
 
 def test_a_candidate_that_proves_too_slow_to_end_in_time_is_dropped_and_the_others_stay():

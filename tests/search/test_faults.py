@@ -10,12 +10,12 @@ from types import SimpleNamespace
 import numpy as np
 import psutil
 import pytest
+from automl_imb.search.study import Studies
 from imblearn.over_sampling import ADASYN
 from sklearn.linear_model import LogisticRegression
 
 from automl_imb import Choice, ClassifierSpec, Float, SamplerSpec, SearchError, Tuner, TunerSpec
 from automl_imb.evaluation.candidate import Recipe
-from automl_imb.search.study import Studies
 from tests.support import blobs, quick
 
 
@@ -48,7 +48,7 @@ def eat_memory(X):
 )
 def test_the_search_goes_on_and_the_plugin_is_retired(act, cause, tries, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=500e6))
-    monkeypatch.setattr("automl_imb.search.budget.UNTIMED_LIMIT", 3 if "stopped" in cause else 60)
+    monkeypatch.setattr("automl_imb.scheduling.budget.UNTIMED_LIMIT", 3 if "stopped" in cause else 60)
     model = quick(classifiers=[doing(act), "logistic"], max_trials=12, outer_cv=2).fit(*blobs())
     bad = model.leaderboard_.query("classifier == 'bad'")
     assert set(bad["status"]) == {"failed"}

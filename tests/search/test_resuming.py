@@ -24,7 +24,7 @@ SETTINGS = {"classifiers": ["logistic", "linear_svm"], "samplers": ["none", "ran
 # Forks a fit for each line of input, so that twenty kills cost one round of imports.
 KILLED = """
 import os, signal, sys, threading
-from automl_imb.search.dispatcher import Dispatcher
+from automl_imb.scheduling.dispatcher import Dispatcher
 from tests.support import blobs, quick
 from tests.search.test_resuming import SETTINGS
 
@@ -176,7 +176,7 @@ def test_the_stored_run_folder_still_resumes():
 
 def test_a_folder_that_is_busy_newer_damaged_or_unwritable_is_refused_at_once():
     quick(run_dir="run").fit(*blobs())
-    with journal.open_journal("busy", {}, []), pytest.raises(InputError, match="Another run is using busy"):
+    with journal.open_run_folder("busy", {}, []), pytest.raises(InputError, match="Another run is using busy"):
         quick(run_dir="busy").fit(*blobs())
     with closing(sqlite3.connect("run/trials.db")) as database:
         database.execute("PRAGMA user_version = 2")

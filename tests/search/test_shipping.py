@@ -130,7 +130,7 @@ def test_the_baseline_is_as_good_as_logistic_regression_on_all_rows():
 
 
 def test_a_baseline_that_time_cut_short_is_reported(monkeypatch):
-    monkeypatch.setattr("automl_imb.search.budget.UNTIMED_FIT_SECONDS", 1e-6)
+    monkeypatch.setattr("automl_imb.scheduling.timetable.UNTIMED_FIT_SECONDS", 1e-6)
     assert "To save time the baseline was fitted on only" in quick().fit(*blobs(6000)).notes_[-1]
 
 

@@ -82,7 +82,7 @@ def test_an_error_or_an_interrupt_closes_the_run_with_its_status(uri, monkeypatc
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("automl_imb.search.loop.Loop.run", interrupt)
+    monkeypatch.setattr("automl_imb.nested.loop.Loop.run", interrupt)
     with pytest.raises(KeyboardInterrupt):
         quick(tracking=uri).fit(*blobs())
     assert runs(uri)[0].info.status == "KILLED"

@@ -6,10 +6,13 @@ from importlib.resources import files
 from typing import Any
 
 from automl_imb.contract import DataSummary, Start
+from automl_imb_plugins.classifiers.sizes import can_stop_early
 
-LARGE_ROWS = 20_000
-# Boosting takes this many times fewer, longer steps where each round is dear.
+LARGE_ROWS = 5_000
+# With a fixed number of rounds and several classes, boosting takes this many times fewer, longer steps.
 HASTE = 2.5
+# Where a booster stops early, it opens with steps of this length.
+QUICK_RATE = 0.12
 
 
 @cache
@@ -18,14 +21,21 @@ def read_portfolio() -> dict[str, list[dict[str, Any]]]:
 
 
 def starts(portfolio: dict[str, list[dict[str, Any]]], name: str, data: DataSummary) -> list[Start]:
-    large = data.n_rows > LARGE_ROWS
-    first = portfolio["large"] if large else []
-    found = []
-    for rank, entry in enumerate([*first, *portfolio["starts"]], 1 - len(first)):
-        params = {key: value for key, value in entry.items() if key not in ("classifier", "rows")}
-        if "learning_rate" in params and (large or data.n_classes > 2):
+    """A classifier's entries, each ranked by its place in the list that suits the data."""
+    first = portfolio["large"] if can_stop_early(data) and data.n_rows > LARGE_ROWS else []
+    ranked = enumerate([*first, *portfolio["starts"]], 1 - len(first))
+    return [
+        Start(_point(entry, data), rank, entry.get("rows")) for rank, entry in ranked if entry["classifier"] == name
+    ]
+
+
+def _point(entry: dict[str, Any], data: DataSummary) -> dict[str, Any]:
+    params = {key: value for key, value in entry.items() if key not in ("classifier", "rows")}
+    if "learning_rate" in params and "n_estimators" in params:
+        if can_stop_early(data) and data.n_rows > LARGE_ROWS:
+            del params["n_estimators"]
+            params["learning_rate"] = QUICK_RATE
+        elif data.n_classes > 2:
             params["n_estimators"] = round(params["n_estimators"] / HASTE)
             params["learning_rate"] = round(params["learning_rate"] * HASTE, 3)
-        if entry["classifier"] == name:
-            found.append(Start(params, rank, entry.get("rows")))
-    return found
+    return params

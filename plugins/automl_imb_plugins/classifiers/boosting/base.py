@@ -2,20 +2,72 @@
 
 import zlib
 from abc import abstractmethod
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
-from automl_imb_plugins.classifiers.base import LogOddsClassifier
+import numpy as np
+
+from automl_imb.contract import Context
 from automl_imb_plugins.classifiers.derived import Derives
+from automl_imb_plugins.classifiers.stopping import Sample, StopsEarly
+
+# The best number of rounds grows with the rows, so a second fit on all of them takes so many times as many.
+MORE_ROUNDS = 1.1
+# With no rows to watch, a booster that should have stopped early goes on until its steps add up to this.
+BLIND_STEPS = 8.0
+# Even past its deadline, a fit takes so many rounds.
+FEWEST_ROUNDS = 10
 
 
-class BoostedTrees(LogOddsClassifier):
-    """Gradient-boosted trees, which take missing values."""
+class BoostedTrees(StopsEarly):
+    """Gradient-boosted trees, which take missing values and category codes. A subclass writes `_boost`."""
 
     _takes_gaps = True
+    n_estimators: int
+    learning_rate: float
+    # A booster from model formats 1 to 3 lacks some of these.
+    categorical: Sequence[int] = ()
+    patience: int | None = None
+    refit: bool = False
+
+    @abstractmethod
+    def _boost(self, rows: Sample, rounds: int, watched: Sample | None, context: Context) -> int:
+        """Train the trees, keep them up to the best round on any ``watched`` rows, and return that round."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, context: Context | None = None) -> Self:
+        context = context or Context()
+        rows = Sample(*self._training_rows(X, y, sample_weight))
+        watched = self._given_validation(context)
+        if not self.patience:
+            self._boost(rows.joined(watched) if watched else rows, self.n_estimators, None, context)
+            return self
+        if watched is None:
+            rows, watched = self._own_validation(rows)
+        if watched is None:
+            self._boost(rows, min(self.n_estimators, round(BLIND_STEPS / self.learning_rate)), None, context)
+            return self
+        best = self._boost(rows, self.n_estimators, watched, context)
+        # With a time, the watched rows are the latest, and so the most like those to come.
+        if (self.refit or context.time is not None) and not context.out_of_time():
+            self._boost(rows.joined(watched), round(MORE_ROUNDS * best), None, context)
+        return self
+
+    def _as_fitted(self, X: np.ndarray) -> np.ndarray:
+        fitted = super()._as_fitted(X)
+        if self.origin_ is not None:  # A code is a name, and must not be moved.
+            fitted[:, list(self.categorical)] = X[:, list(self.categorical)]
+        return fitted
+
+
+def must_stop(rounds_done: int, context: Context) -> bool:
+    return rounds_done >= FEWEST_ROUNDS and context.out_of_time()
 
 
 class SerialisedBooster(Derives, BoostedTrees):
-    """A booster that keeps its trees as bytes, in its library's own stable format."""
+    """A booster that keeps its trees as bytes, in its library's own stable format.
+
+    The parameters are as for `LightGBMClassifier`.
+    """
 
     _single_precision = True
     trees_: bytes
@@ -29,9 +81,18 @@ class SerialisedBooster(Derives, BoostedTrees):
         max_depth: int = 5,
         reg_lambda: float = 3.0,
         random_state: int | None = None,
+        categorical: Sequence[int] = (),
+        patience: int | None = None,
+        refit: bool = False,
     ) -> None:
-        self.n_estimators, self.learning_rate, self.max_depth = n_estimators, learning_rate, max_depth
-        self.reg_lambda, self.random_state = reg_lambda, random_state
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_depth = max_depth
+        self.reg_lambda = reg_lambda
+        self.random_state = random_state
+        self.categorical = categorical
+        self.patience = patience
+        self.refit = refit
 
     @abstractmethod
     def _load(self) -> Any:

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from automl_imb_plugins.classifiers.boosting.base import BoostedTrees
+from automl_imb.contract import Context
+from automl_imb_plugins.classifiers.boosting.base import BoostedTrees, must_stop
+from automl_imb_plugins.classifiers.stopping import Sample
 from automl_imb_plugins.classifiers.trees.flat import Flattens, Trees
 from automl_imb_plugins.classifiers.trees.layout import MISSING
 
@@ -15,7 +17,18 @@ CATEGORICAL, DEFAULT_LEFT, KNOWS_NAN = 1, 2, 8
 
 
 class LightGBMClassifier(Flattens, BoostedTrees):
-    """Gradient-boosted trees on one thread. The parameters are LightGBM's; ``categorical`` lists columns of codes."""
+    """Gradient-boosted trees. The parameters that are not listed here are LightGBM's.
+
+    Parameters
+    ----------
+    categorical : sequence of int, default=()
+        The columns that hold category codes.
+    patience : int, optional
+        Stop after so many rounds without a gain on validation rows: those of the ``context``, or else an eighth of
+        the training rows. ``n_estimators`` is then the most rounds.
+    refit : bool, default=False
+        After stopping early, train again for as long with the validation rows included.
+    """
 
     def __init__(
         self,
@@ -29,31 +42,55 @@ class LightGBMClassifier(Flattens, BoostedTrees):
         max_bin: int = 63,
         categorical: Sequence[int] = (),
         random_state: int | None = None,
+        patience: int | None = None,
+        refit: bool = False,
     ) -> None:
-        self.n_estimators, self.learning_rate, self.num_leaves = n_estimators, learning_rate, num_leaves
-        self.min_child_samples, self.colsample_bytree, self.reg_lambda = min_child_samples, colsample_bytree, reg_lambda
-        self.extra_trees, self.max_bin, self.categorical = extra_trees, max_bin, categorical
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.num_leaves = num_leaves
+        self.min_child_samples = min_child_samples
+        self.colsample_bytree = colsample_bytree
+        self.reg_lambda = reg_lambda
+        self.extra_trees = extra_trees
+        self.max_bin = max_bin
+        self.categorical = categorical
         self.random_state = random_state
+        self.patience = patience
+        self.refit = refit
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "LightGBMClassifier":
+    def _boost(self, rows: Sample, rounds: int, watched: Sample | None, context: Context) -> int:
         import lightgbm
 
-        X, codes, weights = self._training_rows(X, y, sample_weight)
-        params = self.get_params() | {
+        params = self._library_params(len(rows.X), context.threads)
+        categorical: Any = list(self.categorical) or "auto"
+        training = lightgbm.Dataset(rows.X, rows.codes, weight=rows.weights, categorical_feature=categorical)
+        booster = lightgbm.Booster(params, training)
+        if watched:
+            booster.add_valid(training.create_valid(watched.X, watched.codes, watched.weights), "watched")
+        best, least = 0, np.inf
+        for done in range(1, rounds + 1):
+            booster.update()
+            loss = booster.eval_valid()[0][2] if watched else -done
+            if loss < least:
+                best, least = done, loss
+            if done - best >= (self.patience or 1) or must_stop(done, context):
+                break
+        self.booster_ = lightgbm.Booster(model_str=booster.model_to_string(num_iteration=best))
+        return best
+
+    def _library_params(self, n_rows: int, threads: int) -> dict[str, Any]:
+        ours = ("n_estimators", "categorical", "patience", "refit")
+        return {name: value for name, value in self.get_params().items() if name not in ours} | {
             "objective": "binary" if len(self.classes_) == 2 else "multiclass",
-            "num_class": 1 if len(self.classes_) == 2 else len(self.classes_),
-            "subsample": 0.8 if len(X) > 20 else 1,
+            "num_class": self._n_scores,
+            "subsample": 0.8 if n_rows > 20 else 1,
             "subsample_freq": 1,
             "min_data_per_group": 20,
-            "metric": "none",
             "force_col_wise": True,  # Left to itself, it times both layouts, and results vary between runs.
-            "num_threads": 1,
+            "deterministic": True,
+            "num_threads": threads,
             "verbosity": -1,
         }
-        categorical, rounds = list(params.pop("categorical")), params.pop("n_estimators")
-        rows = lightgbm.Dataset(X, codes, weight=weights, categorical_feature=categorical or "auto")
-        self.booster_ = lightgbm.train(params, rows, rounds, keep_training_booster=True).free_dataset()
-        return self
 
     def check_loaded(self) -> None:
         shape = self.booster_.num_feature(), self.booster_.num_model_per_iteration()

@@ -4,17 +4,27 @@ from typing import Any
 
 import numpy as np
 
-from automl_imb_plugins.classifiers.boosting.base import SerialisedBooster
+from automl_imb.contract import Context
+from automl_imb_plugins.classifiers.boosting.base import SerialisedBooster, must_stop
 from automl_imb_plugins.classifiers.boosting.xgboost_file import check_xgboost_file
+from automl_imb_plugins.classifiers.stopping import Sample
 
 
 class XGBoostClassifier(SerialisedBooster):
-    """XGBoost on one thread."""
+    """XGBoost's gradient-boosted trees, with its own splits on categories."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "XGBoostClassifier":
+    def _boost(self, rows: Sample, rounds: int, watched: Sample | None, context: Context) -> int:
         import xgboost
 
-        X, codes, weights = self._training_rows(X, y, sample_weight)
+        class Deadline(xgboost.callback.TrainingCallback):
+            def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+                return must_stop(epoch + 1, context)
+
+        def matrix(sample: Sample) -> Any:
+            kinds = ["c" if at in self.categorical else "q" for at in range(self.n_features_in_)]
+            options = {"feature_types": kinds, "enable_categorical": True, "nthread": context.threads}
+            return xgboost.DMatrix(sample.X, sample.codes, weight=sample.weights, **options)
+
         several = {"objective": "multi:softprob", "num_class": len(self.classes_)}
         params = (several if len(self.classes_) > 2 else {"objective": "binary:logistic"}) | {
             "eta": self.learning_rate,
@@ -24,12 +34,16 @@ class XGBoostClassifier(SerialisedBooster):
             "subsample": 0.8,
             "colsample_bytree": 0.7,
             "min_child_weight": 0.2,
-            "max_bin": 64,
-            "nthread": 1,
+            "max_bin": min(max(len(rows.X) // 64, 64), 256),
+            "nthread": context.threads,
         }
-        trained = xgboost.train(params, xgboost.DMatrix(X, codes, weight=weights, nthread=1), self.n_estimators)
+        watching = {"evals": [(matrix(watched), "watched")], "early_stopping_rounds": self.patience} if watched else {}
+        trained = xgboost.train(params, matrix(rows), rounds, verbose_eval=False, callbacks=[Deadline()], **watching)
+        if watched:
+            trained = trained[: getattr(trained, "best_iteration", 0) + 1]
+        trained.set_param({"nthread": 1})
         self._keep(trained, bytes(trained.save_raw("ubj")))
-        return self
+        return trained.num_boosted_rounds()
 
     def check_loaded(self) -> None:
         super().check_loaded()

@@ -8,6 +8,8 @@ import numpy as np
 # The types of number in Universal Binary JSON.
 NUMBERS = {b"i": ">i1", b"U": ">u1", b"I": ">i2", b"l": ">i4", b"L": ">i8", b"d": ">f4", b"D": ">f8"}
 LEAF = -1
+# XGBoost takes codes in single precision, which holds whole numbers up to this.
+MOST_CODES = 1 << 24
 BY_NODE = (
     "base_weights",
     "default_left",
@@ -23,7 +25,7 @@ BY_NODE = (
 
 
 def check_xgboost_file(content: bytes, n_columns: int, n_scores: int) -> None:
-    """Require whole trees of splits on numbers, over so many columns, that add to so many scores."""
+    """Require whole trees, over so many columns, that add to so many scores."""
     stream = io.BytesIO(content)
     learner = _read_value(stream, stream.read(1))["learner"]
     model = learner["gradient_booster"]["model"]
@@ -43,7 +45,8 @@ def check_xgboost_file(content: bytes, n_columns: int, n_scores: int) -> None:
 def _check_tree(tree: dict[str, Any], n_columns: int) -> None:
     count = int(tree["tree_param"]["num_nodes"])
     _require(all(len(tree[name]) == count for name in BY_NODE) and tree["tree_param"]["size_leaf_vector"] == "1")
-    _require(not tree["split_type"].any() and np.isfinite(tree["split_conditions"]).all())
+    _require(np.isfinite(tree["split_conditions"]).all())
+    _check_categories(tree)
     splits = np.flatnonzero((tree["left_children"] != LEAF) | (tree["right_children"] != LEAF))
     left = tree["left_children"][splits]
     right = tree["right_children"][splits]
@@ -52,6 +55,16 @@ def _check_tree(tree: dict[str, Any], n_columns: int) -> None:
     _require(((tree["parents"][left] == splits) & (tree["parents"][right] == splits)).all())
     columns = tree["split_indices"][splits]
     _require(((columns >= 0) & (columns < n_columns)).all())
+
+
+def _check_categories(tree: dict[str, Any]) -> None:
+    """Each split on a category has its own run of codes, and the runs follow one another."""
+    sizes, codes = tree["categories_sizes"], tree["categories"]
+    _require(np.isin(tree["split_type"], (0, 1)).all())
+    _require(np.array_equal(tree["categories_nodes"], np.flatnonzero(tree["split_type"])))
+    _require(len(sizes) == len(tree["categories_nodes"]) and (sizes > 0).all() and sizes.sum() == len(codes))
+    _require(np.array_equal(tree["categories_segments"], sizes.cumsum() - sizes))
+    _require(((codes >= 0) & (codes < MOST_CODES)).all())
 
 
 def _read_value(stream: io.BytesIO, marker: bytes) -> Any:

@@ -11,13 +11,12 @@ from automl_imb.contract import (
     DataSummary,
     SamplerSpec,
     SelectorSpec,
-    TunerSpec,
     fit_logistic,
     suits_newton,
 )
 from automl_imb.evaluation.candidate import Candidate
-from automl_imb.search.catalogue import Components
 from automl_imb.search.problem import Problem
+from automl_imb.search.space import Components
 
 NAME = "(baseline)"
 # Thinning keeps the rare rows, so more than this hardly changes a linear model.
@@ -46,12 +45,11 @@ SPECS = (
     SelectorSpec(NAME, None),
     SamplerSpec(NAME, None),
     ClassifierSpec(NAME, logistic, max_rows=MOST_ROWS, seconds=lambda _, data: 1e-7 * data.n_rows * data.n_features),
-    TunerSpec(NAME, object),  # Never asked: the space is empty.
 )
 
 
 def baseline_of(problem: Problem) -> Problem:
-    components = Components({spec.kind: [spec] for spec in SPECS}, frozenset())
+    components = Components({spec.kind: [spec] for spec in SPECS} | {"tuner": []}, frozenset())
     return replace(problem, components=components, max_trials=1)
 
 

@@ -14,7 +14,8 @@ from filelock import FileLock, Timeout
 
 from automl_imb.errors import InputError, describe, listing
 from automl_imb.evaluation.candidate import Candidate, Fit, Recipe
-from automl_imb.search.archive import Trial
+from automl_imb.search.steps import Try
+from automl_imb.search.trial import COMPARISON, START, UNTUNED, Trial
 
 FORMAT = 1
 FILE = "trials.db"
@@ -28,8 +29,11 @@ CREATE TABLE IF NOT EXISTS trials (search INTEGER, candidate TEXT, facts TEXT, P
 """
 
 
-class Journal:
-    """It holds scores and no models, so opening one runs no code. With no database it keeps nothing."""
+class RunFolder:
+    """Keeps fits and trials for a rerun. It holds no models, so opening one runs no code.
+
+    With no database it keeps nothing.
+    """
 
     def __init__(self, database: sqlite3.Connection | None, notes: list[str]) -> None:
         self._database, self._notes = database, notes
@@ -43,10 +47,14 @@ class Journal:
             found[candidate, split] = replace(fit, native=np.load(stream)) if stream.tell() < len(arrays) else fit
         return found
 
-    def trials(self, search: int) -> list[Trial]:
-        rows = self._query("SELECT facts FROM trials WHERE search = ? ORDER BY rowid", search)
-        facts = (json.loads(each) for (each,) in rows)
-        return [Trial(Candidate(Recipe(*recipe), params, size), *rest) for recipe, params, size, *rest in facts]
+    def trials(self, search: int) -> list[Try]:
+        """The steps that started a search's trials."""
+        steps = []
+        for (facts,) in self._query("SELECT facts FROM trials WHERE search = ? ORDER BY rowid", search):
+            recipe, params, rows, tuner, origin = json.loads(facts)
+            tuner = UNTUNED if origin in (START, COMPARISON) else tuner  # The release named one for those too.
+            steps.append(Try(Candidate(Recipe(*recipe), params, rows), origin, tuner))
+        return steps
 
     def candidates(self) -> dict[str, Candidate]:
         """Those that any search has tried, by key."""
@@ -120,10 +128,10 @@ def lock_folder(folder: str | Path, name: str) -> AbstractContextManager[object]
 
 
 @contextmanager
-def open_journal(folder: str | Path | None, identity: Mapping[str, str], notes: list[str]) -> Iterator[Journal]:
+def open_run_folder(folder: str | Path | None, identity: Mapping[str, str], notes: list[str]) -> Iterator[RunFolder]:
     """Take the folder for this run alone, after checking that it holds no other search."""
     if folder is None:
-        yield Journal(None, notes)
+        yield RunFolder(None, notes)
         return
     with ExitStack() as stack:
         stack.enter_context(lock_folder(folder, ".trials.lock"))
@@ -133,7 +141,7 @@ def open_journal(folder: str | Path | None, identity: Mapping[str, str], notes: 
             _claim(database, folder, identity)
         except sqlite3.Error as error:
             raise InputError(f"{folder} cannot be used as a run folder: {describe(error)}. Choose another.") from error
-        yield Journal(database, notes)
+        yield RunFolder(database, notes)
 
 
 def _claim(database: sqlite3.Connection, folder: str | Path, identity: Mapping[str, str]) -> None:

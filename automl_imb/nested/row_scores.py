@@ -1,5 +1,6 @@
 """Scores of any rows from any fitted candidate, beyond the sample that the search compared candidates on."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from automl_imb.evaluation.candidate import Candidate, Fit, Task
 from automl_imb.execution.base import Failure
 from automl_imb.folds.plan import Plan
-from automl_imb.search.dispatcher import Dispatcher
+from automl_imb.scheduling.dispatcher import Dispatcher
 
 
 @dataclass
@@ -53,7 +54,7 @@ class RowScores:
             wanted[self._scored[key].rows] = False
             if wanted.any():
                 tasks[key] = Task(candidate, key[1], rows=np.flatnonzero(wanted).astype(np.int32))
-                self.dispatcher.enqueue(tasks[key])
+                self.dispatcher.request(tasks[key], expected=math.inf)
         self._wanted = {}
         self.dispatcher.drain()
         for key, task in tasks.items():

@@ -7,7 +7,7 @@ import numpy as np
 
 from automl_imb.evaluation.candidate import Fit, Recipe, Task
 from automl_imb.execution.base import Executor, Failure
-from automl_imb.search.journal import Journal
+from automl_imb.scheduling.run_folder import RunFolder
 
 # In log odds. A solver that stops a step sooner, as on another processor, moves a score by less.
 TOLERANCE = 0.02
@@ -16,17 +16,17 @@ SLOWDOWN = 10
 SPARE_SECONDS = 60
 
 
-def forget_stale_fits(journal: Journal, executor: Executor, notes: list[str]) -> None:
+def forget_stale_fits(folder: RunFolder, executor: Executor, notes: list[str]) -> None:
     """Repeat each recipe's quickest stored fit, and drop all the recipe's fits if it now comes out otherwise."""
-    stored = journal.fits()
-    candidates = journal.candidates()
+    stored = folder.fits()
+    candidates = folder.candidates()
     quickest: dict[Recipe, Task] = {}
     for key, split in sorted(stored, key=lambda each: stored[each].seconds):
         if key in candidates and len(stored[key, split].scores):
             quickest.setdefault(candidates[key].recipe, Task(candidates[key], split))
     fresh = _carry_out(executor, list(quickest.values()), stored)
     sound = [recipe for recipe, task in quickest.items() if _agree(stored[task.key], fresh[task.key])]
-    journal.keep_only(sound)
+    folder.keep_only(sound)
     if stale := [recipe.name for recipe in quickest if recipe not in sound]:
         notes.append(f"The run folder's fits of {', '.join(stale)} no longer repeat, so they were run again.")
 

@@ -13,13 +13,13 @@ import numpy as np
 from automl_imb.evaluation.training_rows import split_seed, training_rows
 from automl_imb.finishing.calibration import Calibration, calibrate
 from automl_imb.finishing.compaction import compact_weights, likeliest_errors
-from automl_imb.finishing.ensemble import blend, sharpened, sharpening
+from automl_imb.finishing.ensemble import pool, sharpened, sharpening
 from automl_imb.finishing.refit import refit_calibration
 from automl_imb.finishing.ties import with_ties
 from automl_imb.metrics.predictions import Predictions
-from automl_imb.search.archive import Members, Trial
-from automl_imb.search.row_scores import RowScores
-from automl_imb.search.search import Search
+from automl_imb.nested.row_scores import RowScores
+from automl_imb.search.state import SearchState
+from automl_imb.search.trial import Members, Trial
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,10 @@ class Assessed:
 class Assessment:
     """Call `request_all_rows`, `request_kept_rows` and `result` in turn, and run ``scores`` between them."""
 
-    def __init__(self, search: Search, screen: Members, scores: RowScores) -> None:
+    def __init__(self, search: SearchState, screen: Members, scores: RowScores) -> None:
         self.problem = search.problem
         self.search = search
-        self.members = search.archive.members()
+        self.members = search.archive.members
         self.screen = screen
         self.scores = scores
         self.folds = search.scope.repeats[0]
@@ -102,7 +102,7 @@ class Assessment:
         if screened:
             pairs = zip(self.screen, screened, strict=True)
             exact = likeliest_errors(
-                blend((share, trial.calibration.log_proba(each)) for (share, trial), each in pairs), y
+                pool((share, trial.calibration.log_proba(each)) for (share, trial), each in pairs), y
             )
         weights = np.ones(len(rows)) if data.weights is None else data.weights[rows] / data.weights.mean()
         weights = compact_weights(y, weights, exact, self.problem.plan.weights[rows] > 0)
@@ -130,7 +130,7 @@ class Assessment:
             outputs.append((weight, calibration.log_proba(scores)))
             calibrations.append(self._for_shipping(trial, calibration))
         native = self._native([fold.split for fold in self.folds], self._validation.parts)
-        return replace(known, proba=blend(outputs), native=native), calibrations
+        return replace(known, proba=pool(outputs), native=native), calibrations
 
     def _native(self, splits: list[int], parts: list[np.ndarray]) -> np.ndarray | None:
         leader = self.members[0][1].candidate
@@ -162,7 +162,7 @@ class Assessment:
         leader_split = self.problem.shipped_splits(self.search.scope, self.members[0][1].candidate)[0]
         return replace(
             self.problem.known(rows),
-            proba=sharpened(blend(outputs), sharpener),
+            proba=sharpened(pool(outputs), sharpener),
             weights=self._test.weights,
             clusters=rows if groups is None else groups[rows],
             native=self._native([leader_split], [rows]),

@@ -1,0 +1,63 @@
+"""What a search tells an estimator about the fit that it is asked for."""
+
+import time as clocks
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from automl_imb.contract.cache import Cache, uncached
+
+Folds = list[tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Context:
+    """Passed to any ``fit`` or ``fit_resample`` that has a parameter named ``context``.
+
+    Give that parameter the default ``None``, and use ``context or Context()`` so that the estimator also works alone.
+
+    Attributes
+    ----------
+    columns
+        A name for each column of ``X``.
+    validation
+        ``(X, y)`` for early stopping. These training rows were set aside before any sampling: whole groups, or the
+        latest rows, where the folds are so divided. They are not in ``X``, and are never the rows being scored.
+        ``None`` if a class is too scarce to spare any, or if the classifier's spec does not want them.
+    validation_weights
+        A weight for each of those rows, which gives the classes the shares that they have in the weighted ``X``.
+    groups, time
+        Each row's group and time, if the run has them. A synthetic row has those of the nearest real row.
+    monotone
+        For columns that the probability must only rise or fall with, 1 or -1 by name.
+    deadline
+        The reading of ``time.monotonic()`` by which the fit should end, or ``None`` if the run has no time limit.
+    threads
+        How many threads the fit may use. It is 1 unless the spec says ``threads=True``.
+    cache
+        Shares work between fits on the same rows; see `Cache`.
+    make_folds
+        Gives `folds` when they are first read.
+    """
+
+    columns: Sequence[str] = ()
+    validation: tuple[np.ndarray, np.ndarray] | None = None
+    validation_weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    time: np.ndarray | None = None
+    monotone: Mapping[str, int] = field(default_factory=dict)
+    deadline: float | None = None
+    threads: int = 1
+    cache: Cache = uncached
+    make_folds: Callable[[], Folds] = list
+
+    @cached_property
+    def folds(self) -> Folds:
+        """Pairs of training and held-out positions in ``X``, for cross-fitting. They respect groups and time."""
+        return self.make_folds()
+
+    def out_of_time(self) -> bool:
+        """Whether the deadline has passed, so that an iterative fit should stop and keep what it has."""
+        return self.deadline is not None and clocks.monotonic() > self.deadline

@@ -1,0 +1,221 @@
+"""Finishes the searches: gets their members' last fits, drops the members that fail, and assesses the rest."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from itertools import dropwhile
+
+import cloudpickle
+import numpy as np
+
+from automl_imb.evaluation.candidate import Fit, Recipe
+from automl_imb.evaluation.fold_model import FoldModel
+from automl_imb.evaluation.importance import MOST_COLUMNS
+from automl_imb.execution.base import Failure
+from automl_imb.finishing.calibration import Calibration
+from automl_imb.nested.assessment import Assessed, Assessment
+from automl_imb.nested.row_scores import RowScores
+from automl_imb.scheduling.dispatcher import WAIT_SECONDS
+from automl_imb.scheduling.finishing import LastFit
+from automl_imb.scheduling.timetable import Timetable
+from automl_imb.search.state import SearchState
+from automl_imb.search.trial import Members, Trial
+
+
+@dataclass(frozen=True)
+class Shipped:
+    """The members with their fitted models and calibrations, and the best single trial refitted on all rows."""
+
+    members: list[tuple[float, Trial, list[FoldModel]]]
+    calibrations: list[Calibration]
+    sharpening: Calibration | None
+    best: Trial
+    best_model: FoldModel
+
+
+class Finisher:
+    """Turns ended searches into a model and its evidence. ``others`` are the outer folds' and the baseline's."""
+
+    def __init__(self, timetable: Timetable, others: list[SearchState], notes: list[str]) -> None:
+        self.timetable = timetable
+        self.plan = timetable.finishing
+        self.dispatcher = timetable.dispatcher
+        self.final = timetable.final
+        self.others = others
+        self.notes = notes
+        self._scores = RowScores(self.final.problem.plan, self.dispatcher)
+        self._steps: dict[Hashable, object] = {}
+        self._lost_recipes: set[Recipe] = set()
+
+    def assess(self, interrupted: bool) -> dict[SearchState, Assessed]:
+        """Every search that still has a model once the members that fail are out, and its ensemble weighed again."""
+        while self.final.archive.trials:
+            self._follow_final()
+            searches = [each for each in (self.final, *self.others) if each.archive.trials]
+            if assessed := self._try_to_assess(searches, interrupted):
+                return assessed
+        return {}
+
+    def ship(self, assessed: Assessed) -> Shipped:
+        final, best = self.final, self.final.archive.best
+        members = [
+            (weight, trial, self._models(trial, self._splits(final, trial))) for weight, trial in final.archive.members
+        ]
+        (best_model,) = self._models(best, [final.scope.whole])
+        return Shipped(members, assessed.calibrations, assessed.sharpening, best, best_model)
+
+    def importances(self, outer: list[SearchState]) -> np.ndarray | None:
+        """By outer fold and column, for each fold's leading member, if there is time."""
+        has_time = self.plan.importance_seconds(outer) < self.timetable.time_for_importance
+        if not has_time or not 0 < len(self.final.problem.data.schema.columns) <= MOST_COLUMNS:
+            return None
+        tasks = [self.plan.importance_task(search) for search in outer]
+        for task in tasks:
+            self.dispatcher.request(task, expected=math.inf)
+        while self.dispatcher.pending and self.timetable.time_for_importance > 0:
+            self.dispatcher.wait(WAIT_SECONDS, self.timetable.end)
+        fits = [fit.scores for task in tasks if isinstance(fit := self.dispatcher.results.get(task.key), Fit)]
+        return np.array(fits) if fits else None
+
+    def _try_to_assess(self, searches: list[SearchState], interrupted: bool) -> dict[SearchState, Assessed] | None:
+        """``None`` if a member failed or ran out of time on the way, which changes the ensembles."""
+        if not self._fit_members(searches) or self._drop_failed(searches):
+            return None
+        self._gather_scores(searches)
+        screens = self.plan.screens(searches, self.timetable.time_for_workers, leaders_only=interrupted)
+        assessments = [Assessment(each, screens[each], self._scores) for each in searches]
+        for assessment in assessments:
+            assessment.request_all_rows()
+        self._scores.run()
+        if self._drop_failed(searches):
+            return None
+        for assessment in assessments:
+            assessment.request_kept_rows()
+        self._scores.run()
+        if self._drop_failed(searches):
+            return None
+        self._describe_scoring(screens[self.final], all(screens.values()))
+        return {assessment.search: assessment.result() for assessment in assessments}
+
+    def _splits(self, search: SearchState, trial: Trial) -> list[int]:
+        return search.problem.shipped_splits(search.scope, trial.candidate)
+
+    def _fit_members(self, searches: list[SearchState]) -> bool:
+        """False if time ran out, and the trials that were not ready had to be taken out."""
+        dispatcher, timetable = self.dispatcher, self.timetable
+        for fit in self.plan.missing_fits(searches):
+            dispatcher.request(fit.task, fit.seconds, fit.with_model)
+        while dispatcher.pending:
+            dispatcher.wait(WAIT_SECONDS, timetable.last_fit_deadline)
+            if dispatcher.pending and timetable.time_for_workers < 0 and self._keep_only_ready(searches):
+                dispatcher.abandon()
+                return False
+        return True
+
+    def _keep_only_ready(self, searches: list[SearchState]) -> bool:
+        """Take out the trials that lack a last fit, unless that would leave a search with none."""
+        ready = {
+            search: [trial for trial in search.archive.trials if self._are_ready(self.plan.last_fits(search, trial))]
+            for search in searches
+        }
+        by_merit = sorted(ready[self.final], key=self.final.archive.merit, reverse=True)
+        ready[self.final] = list(dropwhile(lambda trial: not self._are_ready([self.plan.whole_fit(trial)]), by_merit))
+        if not all(ready.values()):
+            return False
+        if late := [trial for _, trial in self.final.archive.members if trial not in ready[self.final]]:
+            names = ", ".join(dict.fromkeys(trial.candidate.recipe.name for trial in late))
+            self.notes.append(f"Left {names} out of the model: there was no time to fit it on all the rows.")
+        for search in searches:
+            search.withdraw(trial for trial in search.scored if trial not in ready[search])
+        return True
+
+    def _are_ready(self, fits: list[LastFit]) -> bool:
+        return all(self.dispatcher.has(each.task, each.with_model) for each in fits)
+
+    def _gather_scores(self, searches: list[SearchState]) -> None:
+        """Start from the scores that the members' fits gave their held rows."""
+        dispatcher = self.dispatcher
+        for search in searches:
+            for _, trial in search.archive.members:
+                whole = search.scope.whole
+                fits = {whole: dispatcher.results.get((trial.candidate.key, whole))}
+                fits |= {fold.split: fit for fold, fit in zip(search.scope.repeats[0], trial.fits, strict=False)}
+                for split, fit in fits.items():
+                    if isinstance(fit, Fit):
+                        self._scores.start_from(trial.candidate, split, fit)
+
+    def _drop_failed(self, searches: list[SearchState]) -> bool:
+        """Take out the trials that could not be fitted or scored as shipping needs, and say whether there were any."""
+        final, dropped = self.final, False
+        for search in searches:
+            needed = {trial: self._splits(search, trial) for _, trial in search.archive.members}
+            if search is final:
+                needed.setdefault(final.archive.best, []).append(final.scope.whole)
+            for trial, splits in needed.items():
+                if failure := self._failure(search, trial, splits):
+                    self._drop(search, trial, failure)
+                    dropped = True
+        return dropped
+
+    def _failure(self, search: SearchState, trial: Trial, splits: list[int]) -> Failure | None:
+        key = trial.candidate.key
+        scored = [*splits, *(fold.split for fold in search.scope.repeats[0])]
+        results = [self.dispatcher.results[key, split] for split in splits]
+        results += [self._scores.failures[key, split] for split in scored if (key, split) in self._scores.failures]
+        return next((each for each in results if isinstance(each, Failure)), None)
+
+    def _drop(self, search: SearchState, trial: Trial, failure: Failure) -> None:
+        search.withdraw([trial], Failure(f"on all the rows: {failure.cause}"))
+        name = trial.candidate.recipe.name
+        if search is self.final:
+            self._lost_recipes.add(trial.candidate.recipe)
+            note = f"Left {name} out of the model and its estimate: it failed on all the rows: {failure.cause}."
+        else:
+            note = f"An outer fold's model goes without {name}, which failed on all that fold's rows: {failure.cause}."
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def _follow_final(self) -> None:
+        """What cannot ship may work on an outer search's fewer rows, but it must not count in the estimate."""
+        archive = self.final.archive
+        candidates = [trial.candidate for trial in self.final.trials if trial.failure]
+        if not candidates:
+            return
+        failed = {candidate.key for candidate in candidates}
+        lost = {each.recipe for each in candidates} - {trial.candidate.recipe for trial in archive.trials}
+        lost |= self._lost_recipes - {trial.candidate.recipe for _, trial in archive.members}
+        for search in self.others:
+            unfit = [each for each in search.scored if each.candidate.recipe in lost or each.candidate.key in failed]
+            if unfit:
+                search.withdraw(unfit, Failure("it cannot ship"))
+
+    def _describe_scoring(self, screen: Members, every_search_screened: bool) -> None:
+        plan = self.final.problem.plan
+        if not plan.is_sampled:
+            return
+        held = np.unique(np.concatenate([fold.all_valid for fold in self.final.scope.repeats[0]]))
+        note = f"Candidates were compared on {np.count_nonzero(plan.weights[held]):,} of {len(held):,} held-out rows. "
+        if not every_search_screened:
+            note += (
+                "There was no time to score the others, so a strict threshold and its estimate are rough. "
+                "Raise the time budget."
+            )
+        elif len(screen) < len(self.final.archive.members):
+            note += (
+                f"Members with {sum(weight for weight, _ in screen):.0%} of the weight then scored them all, and the "
+                "whole model the highest-scoring ones, for the threshold and the estimate."
+            )
+        else:
+            note += "The model then scored them all, for the threshold and the estimate."
+        self.notes.append(note)
+
+    def _models(self, trial: Trial, splits: list[int]) -> list[FoldModel]:
+        """The fitted models, in which equal encoders and views are one object."""
+        models = []
+        for split in splits:
+            model = cloudpickle.loads(self.dispatcher.models[trial.candidate.key, split])
+            rows = (split, trial.candidate.rows, model.encoder.coded)
+            encoder = self._steps.setdefault(rows, model.encoder)
+            view = self._steps.setdefault((rows, model.view.name), model.view)
+            models.append(replace(model, encoder=encoder, view=view))
+        return models

@@ -1,0 +1,103 @@
+"""The part of the policy that spends more on trials that have proved their worth. Each function is a rung."""
+
+import math
+from collections.abc import Iterable
+
+from automl_imb.evaluation.candidate import Candidate, prefixed
+from automl_imb.search.state import SearchState
+from automl_imb.search.steps import Allowance, Repeat, Try
+from automl_imb.search.trial import MORE_ROWS, NEW_SEED, STRONGER, Trial
+
+# A member with this much weight is a leader.
+LEADING_WEIGHT = 0.08
+# A thinned trial grows by the first factor, or by the second if that is all there is time for.
+GROWTH = 3.0
+LEAST_GROWTH = 1.4
+# It grows further at once if that takes at most this share of the time left,
+LEAP_SHARE = 0.3
+# and to all its rows if it would come within this share of them.
+NEARLY_ALL = 0.75
+MOST_SEEDS = 4
+
+
+def leaders(state: SearchState) -> list[Trial]:
+    return [trial for weight, trial in state.archive.members if weight >= LEADING_WEIGHT]
+
+
+def more_rows(state: SearchState, allowance: Allowance, trials: Iterable[Trial]) -> Try | None:
+    """The first of the trials that is thinned, on more rows."""
+    growing = {each.trial.candidate.point for each in state.running}
+    for trial in trials:
+        if state.space.is_thinned(trial.candidate) and trial.candidate.point not in growing:
+            for larger in _larger_sizes(state, allowance, trial.candidate):
+                if state.may_try(larger) and allowance.affords(larger, MORE_ROWS):
+                    return Try(larger, MORE_ROWS, trial.tuner)
+    return None
+
+
+def all_rows_in_place(state: SearchState, allowance: Allowance) -> Try | None:
+    """A thinned member on all its rows, in the place of its trial, for a search that may start no more trials."""
+    if not any(state.space.is_thinned(trial.candidate) for trial in state.archive.trials):
+        return None
+    for _, trial in state.archive.members:
+        whole = state.space.on_rows(trial.candidate, None)
+        if state.may_try(whole) and allowance.affords(whole, MORE_ROWS):
+            return Try(whole, MORE_ROWS, trial.tuner, replaces=trial)
+    return None
+
+
+def more_folds(state: SearchState, allowance: Allowance) -> Repeat | None:
+    """Where a class is scarce, a leader on another division of the rows, which steadies its weight and calibration."""
+    if len(state.scope.repeats) == 1 or state.space.is_exhaustive or state.problem.threshold == "native":
+        return None
+    for trial in sorted(leaders(state), key=lambda each: each.repeats):
+        is_settled = state.rounds_started[trial.candidate.key] == trial.repeats
+        if is_settled and trial.repeats < len(state.scope.repeats) and allowance.affords(trial.candidate, trial.origin):
+            return Repeat(trial)
+    return None
+
+
+def stronger(state: SearchState, allowance: Allowance, trials: Iterable[Trial]) -> Try | None:
+    """The first of the trials whose classifier has a slower, better point to offer, at that point."""
+    for trial in trials:
+        candidate = trial.candidate.with_seed(0)
+        spec, settings = state.space.classifier(candidate), candidate.params_of("classifier")
+        if not spec.stronger or state.space.is_thinned(candidate):
+            continue
+        try:
+            better = spec.stronger(settings, state.space.data)
+        except Exception:  # `plugins check` reports it. The point that it was given still stands.
+            continue
+        if better is not None:
+            others = {name: value for name, value in candidate.params.items() if name not in settings}
+            candidate = Candidate(candidate.recipe, others | prefixed("classifier", better), candidate.rows)
+            if state.may_try(candidate) and allowance.affords(candidate, STRONGER):
+                return Try(candidate, STRONGER, trial.tuner)
+    return None
+
+
+def new_seed(state: SearchState, allowance: Allowance) -> Try | None:
+    """A leader with the next seed. That one is followed by another only if it leads in its turn."""
+    if state.problem.single:  # The best of several seeds is only the luckiest.
+        return None
+    for trial in leaders(state):
+        candidate = trial.candidate.with_seed(trial.candidate.seed + 1)
+        worthwhile = state.space.classifier(candidate).reseed and not state.space.is_thinned(candidate)
+        is_open = candidate.seed < MOST_SEEDS and state.may_try(candidate)
+        if worthwhile and is_open and allowance.affords(candidate, NEW_SEED):
+            return Try(candidate, NEW_SEED, trial.tuner)
+    return None
+
+
+def _larger_sizes(state: SearchState, allowance: Allowance, candidate: Candidate) -> list[Candidate]:
+    """In order of preference."""
+    space = state.space
+    assert candidate.rows is not None
+    whole = space.on_rows(candidate, None)
+    most = whole.rows or space.most_rows
+    wanted = GROWTH * candidate.rows
+    larger = [each for each in space.sizes(whole) if each is whole or each.rows >= LEAST_GROWTH * candidate.rows]  # type: ignore[operator]
+    usual = whole if wanted >= NEARLY_ALL * most else space.on_rows(candidate, wanted)
+    beyond = [each for each in larger if (each.rows or most) > (usual.rows or most)]
+    leaps = [each for each in beyond if allowance.cost(each) <= LEAP_SHARE * allowance.left < math.inf]
+    return [*leaps[:1], usual, *(each for each in larger if each not in beyond)]

@@ -1,0 +1,134 @@
+"""Decides what a search does next. It is a plain function of the search's state and its allowance of time.
+
+A search opens with every component's starts. It then climbs a ladder with what has proved its worth: more rows, more
+folds, stronger settings, tuning, and more seeds. These go on side by side, each with a share of the time, so that a
+short run gets something of each. The search stops early only when no rung has anything left to give.
+"""
+
+import math
+from typing import NamedTuple
+
+from automl_imb.search import ladder
+from automl_imb.search.opening import next_opening
+from automl_imb.search.state import SearchState
+from automl_imb.search.steps import Allowance, Step
+from automl_imb.search.trial import COMPARISON, START, TUNER, Trial
+from automl_imb.search.tuning import next_tuning
+
+
+class Pace(NamedTuple):
+    """How soon a search turns from its agenda to other things.
+
+    While the agenda lasts, climbing and tuning get their shares for each second that it takes. So many trials must be
+    complete before members get more rows, and before they are refined with more folds or stronger settings.
+    """
+
+    climbing_share: float
+    tuning_share: float
+    trials_before_climbing: int
+    trials_before_refining: int
+
+
+# Variety is worth most on a small table, and depth on a large one.
+SMALL = Pace(climbing_share=0.5, tuning_share=0.0, trials_before_climbing=10, trials_before_refining=22)
+LARGE = Pace(climbing_share=1.5, tuning_share=0.7, trials_before_climbing=3, trials_before_refining=5)
+TRIALS_BEFORE_TUNING = 8
+# In this last share of its time, a search first sees to what will ship.
+CLOSING_SHARE = 0.35
+# Tuning has reached a plateau after so many trials with no clear gain, times the doublings of the search's time from
+# a quarter of a minute. A long run can afford to look further.
+PATIENCE = 20
+PATIENT_SECONDS = 15.0
+MOST_PATIENCE = 100
+
+
+def next_step(state: SearchState, allowance: Allowance) -> Step | None:
+    """``None`` if there is nothing to do, though there may be once a running trial has ended."""
+    if state.trials_left <= 0:
+        return ladder.all_rows_in_place(state, allowance)
+    if state.earlier:
+        return state.earlier[0]
+    opening = next_opening(state, allowance)
+    for activity in _activities(state, allowance, is_opening=opening is not None):
+        if activity == "opening":
+            step = opening
+        elif activity == "climbing":
+            step = _climb(state, allowance, is_opening=opening is not None)
+        else:
+            step = None if _is_on_plateau(state, allowance) else next_tuning(state, allowance)
+        if step:
+            return step
+    return _last_rungs(state, allowance)
+
+
+def why_stopped_early(state: SearchState, allowance: Allowance) -> str | None:
+    """For a search that has ended. ``None`` if it used its time or its trials, or scored a whole list of points."""
+    if _is_closing(allowance):
+        return None
+    if _is_on_plateau(state, allowance):
+        return "further trials could not be told from noise"
+    return "it had nothing left to try" if allowance.left < math.inf and not state.problem.max_trials else None
+
+
+def _is_on_plateau(state: SearchState, allowance: Allowance) -> bool:
+    """Whether tuning has stopped paying. A search that was given a number of trials, or a list of points, goes on."""
+    if state.problem.max_trials or state.space.is_exhaustive:
+        return False
+    doublings = math.log2(allowance.total / PATIENT_SECONDS) if PATIENT_SECONDS < allowance.total < math.inf else 0
+    return state.tuned_since_gain >= min(PATIENCE * (1 + doublings), MOST_PATIENCE)
+
+
+def _activities(state: SearchState, allowance: Allowance, is_opening: bool) -> list[str]:
+    """In the order in which they are asked: that which is furthest behind its share of the time comes first."""
+    pace = _pace(state)
+    shares = {"opening": 1.0, "climbing": 1.0, "tuning": 1.0}
+    if is_opening:
+        shares["climbing"] = pace.climbing_share if len(state.scored) >= pace.trials_before_climbing else 0.0
+        shares["tuning"] = pace.tuning_share if len(state.scored) >= TRIALS_BEFORE_TUNING else 0.0
+    spent = dict.fromkeys(shares, 0.0)
+    for trial in state.trials:
+        cost = allowance.cost(trial.candidate)
+        spent[_account(trial)] += cost
+        spent["climbing"] += cost * (state.rounds_started[trial.candidate.key] - 1)
+    if _is_closing(allowance):
+        spent["climbing"] = 0.0
+    return sorted((name for name in shares if shares[name]), key=lambda name: spent[name] / shares[name])
+
+
+def _pace(state: SearchState) -> Pace:
+    return LARGE if state.problem.is_large else SMALL
+
+
+def _account(trial: Trial) -> str:
+    return {START: "opening", COMPARISON: "opening", TUNER: "tuning"}.get(trial.origin, "climbing")
+
+
+def _is_closing(allowance: Allowance) -> bool:
+    return allowance.left < CLOSING_SHARE * allowance.total
+
+
+def _climb(state: SearchState, allowance: Allowance, is_opening: bool) -> Step | None:
+    thinned = any(state.space.is_thinned(trial.candidate) for trial in state.archive.trials)
+    if thinned and (step := ladder.more_rows(state, allowance, (trial for _, trial in state.archive.members))):
+        return step
+    if is_opening and len(state.scored) < _pace(state).trials_before_refining:
+        return None
+    return _refine(state, allowance) or (ladder.new_seed(state, allowance) if _is_closing(allowance) else None)
+
+
+def _refine(state: SearchState, allowance: Allowance) -> Step | None:
+    if state.space.is_exhaustive:
+        return None
+    return ladder.more_folds(state, allowance) or ladder.stronger(state, allowance, ladder.leaders(state))
+
+
+def _last_rungs(state: SearchState, allowance: Allowance) -> Step | None:
+    """With nothing else to do, each classifier's best trial may try stronger settings, and then seeds are added."""
+    if state.space.is_exhaustive:
+        return None
+    by_loss = sorted(state.archive.trials, key=lambda trial: -trial.loss)
+    bests = {trial.candidate.recipe.classifier: trial for trial in by_loss}.values()
+    promising = [trial for trial in state.archive.shortlist if trial in bests] if by_loss else []
+    return (
+        _refine(state, allowance) or ladder.stronger(state, allowance, promising) or ladder.new_seed(state, allowance)
+    )

@@ -1,0 +1,131 @@
+"""What one search may try: the components that suit its data, their parameters, and the sizes to train them on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sklearn.utils.validation import has_fit_parameter
+
+from automl_imb.contract import DataSummary, Params, Space, Spec, Start
+from automl_imb.contract.spaces import middle
+from automl_imb.errors import InputError, describe
+from automl_imb.evaluation.building import build
+from automl_imb.evaluation.candidate import STAGES, Candidate, Recipe, prefixed
+
+# Training sizes come from one list, so that searches on nearly the same rows choose the same and share their fits.
+SIZES = [int(round(250 * 2 ** (step / 2), -1)) for step in range(2, 36)]
+FEWEST_ROWS_A_CLASS = 20
+
+
+@dataclass(frozen=True)
+class Components:
+    """The specs of a run by kind, and the kinds whose specs the user named."""
+
+    specs: Mapping[str, list[Any]]
+    named: frozenset[str]
+
+
+class SearchSpace:
+    """The candidates that one search can make.
+
+    Parameters
+    ----------
+    data
+        The search's smallest training fold.
+    most_rows
+        The size of its largest training fold.
+    weighted
+        Whether the rows have weights, which every component must then heed.
+
+    Attributes
+    ----------
+    specs
+        The suitable specs by kind and name.
+    left_out
+        Why each of the others is unsuitable.
+    """
+
+    def __init__(self, components: Components, data: DataSummary, most_rows: int, weighted: bool) -> None:
+        self.data = data
+        self.most_rows = most_rows
+        self.named = components.named
+        self.specs: dict[str, dict[str, Any]] = {kind: {} for kind in components.specs}
+        self.left_out: dict[str, str] = {}
+        self._parameters: dict[tuple[str, str], Space] = {}
+        self._starts: dict[tuple[str, str], list[Start]] = {}
+        for kind, specs in components.specs.items():
+            for spec in specs:
+                if not (reason := self._why_unsuitable(spec, weighted)):
+                    self.specs[kind][spec.name] = spec
+                elif kind in self.named or not spec.missing_modules():
+                    self.left_out[f"{kind} {spec.name!r}"] = reason
+            if specs and not self.specs[kind]:
+                reasons = "".join(f" The {name} is left out: {reason}." for name, reason in self.left_out.items())
+                raise InputError(f"No {kind} suits this data.{reasons} Name another, or use the defaults.")
+
+    @property
+    def is_exhaustive(self) -> bool:
+        """Whether the tuners only list points, so that each point is to be scored once and in full."""
+        tuners = self.specs["tuner"].values()
+        return bool(tuners) and all(tuner.exhaustive for tuner in tuners)
+
+    def base(self, kind: str) -> str:
+        """The selector or sampler that does nothing, or failing that the first."""
+        return min(self.specs[kind].values(), key=lambda spec: spec.build is not None).name
+
+    def holds(self, recipe: Recipe) -> bool:
+        return all(name in self.specs[kind] for kind, name in recipe.components())
+
+    def active(self, recipe: Recipe) -> list[tuple[str, str]]:
+        """The kind and name of each of a recipe's components that does something."""
+        return [(kind, name) for kind, name in recipe.components() if self.specs[kind][name].build]
+
+    def classifier(self, candidate: Candidate) -> Any:
+        return self.specs["classifier"][candidate.recipe.classifier]
+
+    def parameters(self, recipe: Recipe) -> Space:
+        """The recipe's one flat space."""
+        stages = (prefixed(kind, self._parameters[kind, name]) for kind, name in recipe.components())
+        return {name: each for stage in stages for name, each in stage.items()}
+
+    def starts(self, spec: Spec) -> list[Start]:
+        """In order of rank. A spec that gives none starts from the middle of its space."""
+        return self._starts[spec.kind, spec.name]
+
+    def point(self, recipe: Recipe, **chosen: Params) -> dict[str, Any]:
+        """A candidate's parameters: those chosen for a stage, else the stage's first start."""
+        stages = {kind: chosen.get(kind, self._starts[kind, name][0].params) for kind, name in recipe.components()}
+        return {name: value for kind in STAGES for name, value in prefixed(kind, stages[kind]).items()}
+
+    def on_rows(self, candidate: Candidate, rows: float | None) -> Candidate:
+        """The candidate on ``rows`` rows, or on as many as there are and its components take."""
+        limits = [self.specs[kind][name].max_rows for kind, name in candidate.recipe.components()]
+        most = min(filter(None, [*limits, rows, self.most_rows]))
+        return replace(candidate, rows=int(most) if most < self.most_rows else None)
+
+    def is_thinned(self, candidate: Candidate) -> bool:
+        """Whether it trains on fewer rows than it could."""
+        return candidate.rows is not None and self.on_rows(candidate, None).rows != candidate.rows
+
+    def sizes(self, candidate: Candidate) -> list[Candidate]:
+        """The candidate as it is, and then on ever fewer rows."""
+        fewest = FEWEST_ROWS_A_CLASS * self.data.n_classes
+        smaller = [rows for rows in reversed(SIZES) if fewest <= rows < (candidate.rows or self.most_rows)]
+        return [candidate, *(replace(candidate, rows=rows) for rows in smaller)]
+
+    def _why_unsuitable(self, spec: Any, weighted: bool) -> str | None:
+        try:
+            space = self._parameters[spec.kind, spec.name] = spec.space_for(self.data)
+            if reason := spec.why_unsuitable(self.data):
+                return reason
+            starts = sorted(spec.starts_for(self.data), key=lambda start: start.rank)
+            self._starts[spec.kind, spec.name] = starts or [Start(middle(space))]
+            return self._drops_weights(spec) if weighted else None
+        except Exception as error:
+            return f"its spec raised {describe(error)}"
+
+    def _drops_weights(self, spec: Any) -> str | None:
+        if spec.kind == "classifier":
+            takes = has_fit_parameter(build(spec, self.starts(spec)[0].params, self.data, 0), "sample_weight")
+            return None if takes else "it takes no row weights"
+        return "it cannot carry row weights" if spec.kind == "sampler" and spec.build and not spec.weights else None
