@@ -21,6 +21,8 @@ SLACK_SHARE = 0.032
 # On a large table the outer searches get at most this share of the work. With the baseline, and the scoring of their
 # rows, the estimate then takes at most half of the run.
 LARGE_OUTER_SHARE = 0.4
+# The baselines get this share of the work among them.
+BASELINE_SHARE = 0.05
 # The outer searches run this much ahead of their share, so that their allowance ends them and not the deadline.
 OUTER_LEAD = 1.25
 # The final search keeps this share of the time left, even if the outer ones could still use it all.
@@ -86,7 +88,7 @@ class Timetable:
     def allowance(self, search: SearchState, still_searching: Sequence[SearchState] = ()) -> "SearchAllowance":
         """What a search has now. The final one leaves the outer ones that are ``still_searching`` what is theirs."""
         left = self._totals[search]
-        if self.is_timed and search in self.outer:
+        if self.is_timed and search is not self.final:
             left = self._outer_left(search)
         elif self.is_timed:
             free = (self.deadline - self.budget.elapsed) * self.workers - self.dispatcher.backlog
@@ -184,6 +186,8 @@ class Timetable:
             return UNTIMED_FIT_SECONDS
         fits = len(search.scope.repeats[0]) * self._own_part(search, START)
         seconds = min(self._totals[search] / fits, self.end)
+        if search is not self.final and search not in self.outer:  # A baseline has only the one start.
+            return seconds
         tenfolds = math.log10(max(seconds / SHORTEST_SECONDS, 1))
         starts = FEWEST_STARTS + STARTS_A_TENFOLD * tenfolds
         if search.problem.is_large:
@@ -202,7 +206,8 @@ class Timetable:
             outer_share = min(outer_share, LARGE_OUTER_SHARE)
         searching = max(self.time_for_workers, SHORTEST_SECONDS / 10)
         work = searching * self.workers
-        totals = dict.fromkeys(self.costs, work * outer_share / max(len(self.outer), 1))
+        totals = dict.fromkeys(self.costs, work * BASELINE_SHARE / max(len(self.outer), 1))
+        totals |= {search: work * outer_share / len(self.outer) for search in self.outer}
         return totals | {self.final: work * (1 - outer_share)}
 
     def _own_part(self, search: SearchState, origin: str) -> float:

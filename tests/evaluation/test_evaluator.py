@@ -46,14 +46,14 @@ def test_cached_equals_uncached():
         for params in points[classifier]:
             task = Task(Candidate(Recipe("none", sampler, classifier), params | more, rows), split)
             np.testing.assert_array_equal(cached(task).scores, plain(task).scores)
-    assert cached.cache.bytes > plain.cache.bytes == 0
+    assert cached.stages.cache.bytes > plain.stages.cache.bytes == 0
 
 
 def test_held_rows_have_no_say_in_any_step():
     X, y = payments(200)
     task = Task(Candidate(Recipe("mutual_info", "smote", "logistic"), {"view": "projected"}), 0, keep=True)
     first = evaluator(X, y)
-    held, changed = first.splits[0].held, X.copy()
+    held, changed = first.stages.splits[0].held, X.copy()
     changed.loc[held[1:], ["amount", "age", "shop", "memo"]] = 1e6, np.nan, X["shop"][held[0]], "gift gift card card"
     np.testing.assert_allclose(first(task).scores[0], evaluator(changed, y)(task).scores[0], rtol=1e-6)
 
@@ -62,7 +62,7 @@ def test_weights_follow_repeated_rows():
     X, y = blobs()
     weights = np.random.default_rng(0).uniform(0.1, 5, 300)
     run, candidate = evaluator(X, y, weights), Candidate(Recipe("none", "random_over", "logistic"), {})
-    model = cloudpickle.loads(run(Task(candidate, run.whole, keep=True)).model)
+    model = cloudpickle.loads(run(Task(candidate, run.stages.whole, keep=True)).model)
     rows = model.sampler.sample_indices_
     expected = LogisticRegression(tol=1e-8).fit(model.view.transform(X)[rows], y[rows], weights[rows] / weights.mean())
     np.testing.assert_allclose(model.classifier.coef_, expected.coef_, atol=1e-3)

@@ -10,12 +10,10 @@ from types import SimpleNamespace
 import numpy as np
 import psutil
 import pytest
-from automl_imb.search.study import Studies
 from imblearn.over_sampling import ADASYN
 from sklearn.linear_model import LogisticRegression
 
-from automl_imb import Choice, ClassifierSpec, Float, SamplerSpec, SearchError, Tuner, TunerSpec
-from automl_imb.evaluation.candidate import Recipe
+from automl_imb import ClassifierSpec, Float, SamplerSpec, SearchError, Tuner, TunerSpec
 from tests.support import blobs, quick
 
 
@@ -124,17 +122,3 @@ def test_workers_also_start_as_new_programs_beside_other_threads(monkeypatch):
     finally:
         waiting.cancel()
     assert "automl_imb.execution.worker" in Path("command").read_text()
-
-
-def test_an_exhaustive_tuners_error_reaches_every_search_that_shares_its_points():
-    class Broken(Tuner):
-        def propose(self, history, rng):
-            if len(history.tried):
-                raise OverflowError("too far")
-            return np.zeros(1)
-
-    studies, tuner = Studies(0, 1), TunerSpec("broken", Broken, exhaustive=True)
-    for listing in [studies.make(Recipe("none", "none", "any"), tuner, {"C": Choice([1, 2, 3])}) for _ in range(2)]:
-        assert listing.ask([], bool) == {"C": 1}
-        with pytest.raises(OverflowError, match="too far"):
-            listing.ask([], bool)

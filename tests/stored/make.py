@@ -3,25 +3,26 @@
 from pathlib import Path
 from unittest.mock import patch
 
-from automl_imb import Choice, Cost, read_table
+from automl_imb import Choice, Cost, DataSummary, read_table
 from automl_imb.model import file
 from automl_imb.registry import discover
-from automl_imb.search import journal
+from automl_imb.scheduling import run_folder
 from automl_imb.search.archive import Archive
 from tests.support import blobs, payments, quick
 
 HERE = Path(__file__).parent
-SMALL = {"n_estimators": 3, "n_components": 20, "units": 4, "rounds": 1, "balance": 0.5}
-VIEWS = {"logistic": "ranked", "mlp": "whitened", "extra_trees": "projected"}
+SMALL = {"n_estimators": 3, "n_components": 20, "units": 4, "rounds": 1, "balance": 0.5, "bins": 3}
+SHAPE = DataSummary((100, 20), 10)
+VIEWS = {"catboost": "coded", "logistic": "ranked", "mlp": "whitened", "extra_trees": "projected"}
 
 
 def everyone(archive):
-    return [(1 / len(archive.complete), trial) for trial in archive.complete]
+    return [(1 / len(archive.trials), trial) for trial in archive.trials]
 
 
 def make_model(folder):
     specs = [each.spec for each in discover().components if each.spec.kind == "classifier"]
-    spaces = {spec.name: {key: Choice([SMALL[key]]) for key in SMALL if key in spec.space} for spec in specs}
+    spaces = {spec.name: {key: Choice([SMALL[key]]) for key in SMALL if key in spec.space_for(SHAPE)} for spec in specs}
     for name, view in VIEWS.items():
         spaces[name]["view"] = Choice([view])
     settings = {
@@ -32,7 +33,7 @@ def make_model(folder):
         "inner_cv": 2,
     }
     model = quick(Cost(50, "amount"), **settings, selectors=None)
-    with patch.object(Archive, "members", everyone):
+    with patch.object(Archive, "members", property(everyone)):
         model.fit(*payments(120))
     assert {each["classifier"] for each in model.summary()["recipes"]} == set(spaces)
     folder.mkdir()
@@ -44,6 +45,6 @@ def make_model(folder):
 if __name__ == "__main__":
     if not (folder := HERE / f"model-format-{file.FORMAT}").exists():
         make_model(folder)
-    if not (folder := HERE / f"run-format-{journal.FORMAT}").exists():
+    if not (folder := HERE / f"run-format-{run_folder.FORMAT}").exists():
         quick(run_dir=folder, max_trials=3, outer_cv=None).fit(*blobs())
         (folder / ".trials.lock").unlink(missing_ok=True)

@@ -17,7 +17,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from automl_imb import ClassifierSpec, InputError, load
 from automl_imb.fitting import facts
-from automl_imb.search import journal
+from automl_imb.scheduling import run_folder
 from tests.support import ROOT, blobs, quick, start
 
 SETTINGS = {"classifiers": ["logistic", "linear_svm"], "samplers": ["none", "random_over"], "outer_cv": 4}
@@ -26,14 +26,14 @@ KILLED = """
 import os, signal, sys, threading
 from automl_imb.scheduling.dispatcher import Dispatcher
 from tests.support import blobs, quick
-from tests.search.test_resuming import SETTINGS
+from tests.scheduling.test_resuming import SETTINGS
 
 record = Dispatcher.record
 for line in sys.stdin:
     folder, fits, delay = line.split()
     if not (pid := os.fork()):
         def counting(self, *result):
-            if self.run == int(fits):
+            if self.fits_run == int(fits):
                 threading.Timer(float(delay), os.kill, (os.getpid(), signal.SIGKILL)).start()
             record(self, *result)
         Dispatcher.record = counting
@@ -176,7 +176,7 @@ def test_the_stored_run_folder_still_resumes():
 
 def test_a_folder_that_is_busy_newer_damaged_or_unwritable_is_refused_at_once():
     quick(run_dir="run").fit(*blobs())
-    with journal.open_run_folder("busy", {}, []), pytest.raises(InputError, match="Another run is using busy"):
+    with run_folder.open_run_folder("busy", {}, []), pytest.raises(InputError, match="Another run is using busy"):
         quick(run_dir="busy").fit(*blobs())
     with closing(sqlite3.connect("run/trials.db")) as database:
         database.execute("PRAGMA user_version = 2")
@@ -190,14 +190,14 @@ def test_a_folder_that_is_busy_newer_damaged_or_unwritable_is_refused_at_once():
 
 
 def test_a_full_disk_costs_the_journal_and_not_the_model(monkeypatch):
-    claim = journal._claim
+    claim = run_folder._claim
 
     def claim_and_fill(database, *rest):
         claim(database, *rest)
         database.execute("PRAGMA max_page_count = 14")
 
     with monkeypatch.context() as patch:
-        patch.setattr(journal, "_claim", claim_and_fill)
+        patch.setattr(run_folder, "_claim", claim_and_fill)
         model = quick(**SETTINGS, max_trials=6, run_dir="run").fit(*blobs())
     assert any("disk is full" in note for note in model.notes_)
     same(model, quick(**SETTINGS, max_trials=6, run_dir="run").fit(*blobs()))

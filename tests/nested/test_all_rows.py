@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold
 
 from automl_imb import ClassifierSpec, RecallAtPrecision, load
 from automl_imb.finishing.compaction import compact_weights
-from automl_imb.search import model_store, pacing
+from automl_imb.scheduling import costs, finishing, model_store
 from tests.support import blobs, quick
 
 ROWS = 60_000
@@ -33,8 +33,10 @@ def test_the_estimate_equals_that_of_scoring_every_test_row(settings):
     flagged, chance, estimate = alone.predict(X[test]), alone.predict_proba(X[test])[:, 1], model.estimate_["mean"]
     assert len(tested.y) < 0.75 * len(test)
     assert set(tested.clusters[highest_negatives(tested, 50)]) <= set(test[np.argsort(-chance)[:200]])
-    assert estimate["precision"] == pytest.approx(precision_score(Y[test], flagged))
-    assert estimate["recall"] == pytest.approx(recall_score(Y[test], flagged))
+    # The two runs weigh an ensemble on different samples of the negatives, which can move one row across the cut.
+    one_row = 1 / flagged.sum() if "classifiers" in settings else 1e-9
+    assert estimate["precision"] == pytest.approx(precision_score(Y[test], flagged), abs=one_row)
+    assert estimate["recall"] == pytest.approx(recall_score(Y[test], flagged), abs=one_row)
     assert estimate["average_precision"] == pytest.approx(average_precision_score(Y[test], chance), abs=0.002)
 
 
@@ -50,14 +52,14 @@ def test_a_loaded_model_sets_a_strict_threshold_from_every_high_scoring_row():
 
 def test_members_that_there_is_no_time_for_score_the_rows_that_the_leader_ranks_highest(monkeypatch):
     everything = quick(RecallAtPrecision(0.8), **TWO_MEMBERS).fit(X, Y)
-    monkeypatch.setattr(pacing, "UNTIMED_SCORING_SECONDS", 0)
+    monkeypatch.setattr(finishing, "UNTIMED_SCORING_SECONDS", 0)
     screened = quick(RecallAtPrecision(0.8), **TWO_MEMBERS).fit(X, Y)
     assert "of the weight then scored them all" in screened.notes_[-1]
     np.testing.assert_allclose(screened.estimate_["mean"], everything.estimate_["mean"], atol=0.002)
 
 
 def test_with_no_time_to_score_every_row_the_run_says_so(monkeypatch):
-    monkeypatch.setattr(pacing, "ENCODING_SECONDS", 1.0)
+    monkeypatch.setattr(costs.Costs, "scoring_a_row", lambda *_: 1.0)
     model = quick(time_budget=300).fit(X, Y)
     assert len(model.model_.evidence.final.y) == 15_000
     assert "There was no time to score the others" in model.notes_[-1]
@@ -73,8 +75,8 @@ def test_kept_models_score_the_rows_and_a_resumed_run_fits_them_again_to_the_sam
     monkeypatch.setattr(model_store, "LARGEST_IN_MEMORY", 0)
     model = quick(classifiers=[ClassifierSpec("counted", Counted)], run_dir="run")
     first = model.fit(X, Y).estimate_
-    # Four folds, six pairs of folds, the fit on all rows, and one a fold for the columns' importance.
-    assert len((tmp_path / "fits").read_text()) == 4 + 6 + 1 + 4
+    # Four folds, six pairs of folds, and the fit on all rows. The columns' importance needs none.
+    assert len((tmp_path / "fits").read_text()) == 4 + 6 + 1
     np.testing.assert_array_equal(model.fit(X, Y).estimate_, first)
 
 

@@ -130,8 +130,8 @@ def test_the_baseline_is_as_good_as_logistic_regression_on_all_rows():
 
 
 def test_a_baseline_that_time_cut_short_is_reported(monkeypatch):
-    monkeypatch.setattr("automl_imb.scheduling.timetable.UNTIMED_FIT_SECONDS", 1e-6)
-    assert "To save time the baseline was fitted on only" in quick().fit(*blobs(6000)).notes_[-1]
+    monkeypatch.setattr("automl_imb.scheduling.timetable.BASELINE_SHARE", 1e-9)
+    assert "To save time the baseline was fitted on only" in quick(time_budget=600).fit(*blobs(6000)).notes_[-1]
 
 
 def test_the_gain_over_the_baseline_has_a_paired_interval_that_is_saved():

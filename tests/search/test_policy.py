@@ -1,0 +1,133 @@
+"""The policy, driven by hand: no workers and no clock."""
+
+import math
+import pickle
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import pytest
+
+from automl_imb import Start
+from automl_imb.evaluation.candidate import Task
+from automl_imb.evaluation.evaluator import Evaluator
+from automl_imb.search.policy import next_step, why_stopped_early
+from automl_imb.search.state import SearchState
+from automl_imb.search.steps import Try, Tune
+from automl_imb.search.studies import Studies
+from tests.search.support import centroids, problem_of
+from tests.support import blobs
+
+TABLE = blobs(8000, 0.1, features=12)
+
+
+@dataclass(frozen=True)
+class Purse:
+    """An allowance in which a trial costs a second for each thousand rows and unit of effort."""
+
+    total: float = math.inf
+    left: float = math.inf
+
+    def cost(self, candidate):
+        return (candidate.rows or 6400) / 1000 * candidate.params.get("effort", 1)
+
+    def affords(self, candidate, origin):
+        return self.cost(candidate) <= self.left
+
+    def opening_size(self, candidate, place):
+        return candidate
+
+
+def harder(params, data):
+    return {**params, "effort": 2 * params.get("effort", 1)} if params.get("effort", 1) < 4 else None
+
+
+def climber(name="a", **more):
+    return centroids(name, **{"starts": [Start({"blur": 1.0}, rows=500)], "stronger": harder, "reseed": True} | more)
+
+
+def search(classifiers, purse=None, **settings):
+    """The state, and the allowance, once the policy has no more steps."""
+    purse = purse or Purse()
+    problem = problem_of(*TABLE, classifiers, outer_cv=None, **settings)
+    state = SearchState(problem, problem.plan.scopes[0])
+    specs = [spec for kind, each in problem.components.specs.items() if kind != "tuner" for spec in each]
+    evaluate, studies = Evaluator(problem.data, problem.plan, specs, 0, False), Studies(state)
+    while step := next_step(state, purse):
+        assert next_step(state, purse) == step
+        if isinstance(step, Tune):
+            if not purse.affords(candidate := studies.propose(step), "tuner"):
+                state.refuse_point(step)
+                continue
+            step = Try(candidate, "tuner", step.tuner, step.opened)
+        running = state.start(step)
+        while not running.done:
+            state.receive(running, [evaluate(Task(running.trial.candidate, split)) for split in running.wanted])
+        state.settle(running)
+        purse = replace(purse, left=purse.left - purse.cost(running.trial.candidate))
+    return state, purse
+
+
+def test_asking_changes_nothing():
+    state, _ = search([climber()], Purse(40, 40))
+
+    def seen():
+        return pickle.dumps((state.trials, state.opened, state.rounds_started, state.exhausted, len(state.running)))
+
+    before = seen()
+    assert next_step(state, Purse()) is not None
+    assert seen() == before
+
+
+def test_the_ladder_goes_from_rows_to_stronger_settings_to_seeds_and_then_the_search_says_that_it_is_done():
+    state, purse = search([climber()], Purse(1e4, 1e4), tuners=False)
+    assert [origin for origin, _ in groupby(trial.origin for trial in state.trials)][:4] == [
+        "start",
+        "more rows",
+        "stronger",
+        "new seed",
+    ]
+    assert {trial.candidate.params.get("effort", 1) for trial in state.trials} == {1, 2, 4}
+    assert why_stopped_early(state, purse) == "it had nothing left to try"
+
+
+def test_a_plateau_ends_tuning_only_after_the_other_rungs_and_later_with_more_time():
+    (short, _), (long, purse) = (search([climber()], each) for each in (Purse(), Purse(1e5, 1e5)))
+    assert {"stronger", "new seed", "tuner"} <= {trial.origin for trial in short.trials}
+    assert 20 <= short.tuned_since_gain < 100 <= long.tuned_since_gain
+    assert why_stopped_early(long, purse) == "further trials could not be told from noise"
+
+
+def test_after_its_first_turns_a_tuner_works_at_full_size():
+    state, _ = search([climber()])
+    tuned = [trial.candidate.rows for trial in state.trials if trial.origin == "tuner"]
+    assert len(tuned) >= 20
+    assert set(tuned[1:]) == {None}
+
+
+@pytest.mark.parametrize("max_trials", [1, 2, 3, 4, 7, None])
+@pytest.mark.parametrize("single", [False, True])
+def test_with_no_time_limit_no_member_is_thinned_and_the_number_of_trials_holds(max_trials, single):
+    state, _ = search([climber("a"), climber("b"), climber("c")], max_trials=max_trials, single=single)
+    assert {trial.candidate.rows for _, trial in state.archive.members} == {None}
+    assert {trial for _, trial in state.archive.members} <= set(state.trials)
+    assert [trial.number for trial in state.trials] == list(range(max_trials or len(state.trials)))
+
+
+@pytest.mark.parametrize("seconds", [3, 8, 20, 50, 120])
+def test_a_search_keeps_to_its_allowance_and_a_member_stays_thinned_only_for_want_of_time(seconds):
+    state, purse = search([climber("a"), climber("b")], Purse(seconds, seconds))
+    assert 0 <= purse.left < 6.4
+    for _, trial in state.archive.members:
+        assert trial.candidate.rows is None or 1.4 * math.sqrt(2) * purse.cost(trial.candidate) > purse.left
+    if seconds >= 50:
+        assert {trial.candidate.rows for _, trial in state.archive.members} == {None}
+
+
+def test_a_component_is_not_given_more_rows_than_it_takes():
+    state, _ = search([climber(max_rows=1000)], max_trials=6)
+    assert max(sum(trial.fits[0].before) for trial in state.trials) == 1000
+
+
+def test_a_single_model_is_never_the_luckiest_of_several_seeds():
+    state, _ = search([climber()], single=True)
+    assert "new seed" not in {trial.origin for trial in state.trials}
