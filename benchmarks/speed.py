@@ -42,6 +42,20 @@ def table(rows, columns=20, share=0.1):
     return make_classification(rows, columns, n_informative=6, weights=[1 - share], flip_y=0.02, random_state=rows)
 
 
+def few_valued_table(rows=5800, columns=85):
+    """Like the COIL 2000 insurance table: half of the columns are grades from 0 to 9, and half are mostly zero."""
+    rng = np.random.default_rng(0)
+    n_grades = (columns + 1) // 2
+    grades = rng.binomial(9, rng.uniform(0.05, 0.7, n_grades), (rows, n_grades))
+    shape = (rows, columns - n_grades)
+    held = rng.random(shape) < np.geomspace(0.002, 0.5, shape[1])
+    counts = held * rng.integers(1, rng.integers(2, 10, shape[1]), shape)
+    X = np.hstack([grades, counts]).astype(float)
+    risk = X @ rng.normal(size=columns)
+    risk += rng.normal(0, 1.5 * risk.std(), rows)
+    return X, (risk > np.quantile(risk, 0.94)).astype(int)
+
+
 def outer_folds(X, y):
     """Those that our own search will use."""
     plan = make_plan(prepare(X, y, []), "auto", "auto", 0, 0, [])
@@ -63,8 +77,10 @@ def versus(what, ours, theirs):
 
 def aswboost(folder):
     ASWBoostClassifier().fit(*table(300))
-    for rows, columns in ((300, 8), (3000, 20), (100_000, 20), (1_000_000, 10)):
-        X, y = table(rows, columns)
+    sizes = ((300, 8), (3000, 20), (100_000, 20), (1_000_000, 10))
+    for make_table in (*(partial(table, *size) for size in sizes), few_valued_table):
+        X, y = make_table()
+        rows, columns = X.shape
         ours = partial(ASWBoostClassifier(balanced=False).fit, X, y)
         mine, other = versus(f"ASWBoost, {rows:,} x {columns}, AdaBoost", ours, partial(AdaBoostClassifier().fit, X, y))
         assert (mine.predict(X[:5000]) == other.predict(X[:5000])).mean() > 0.999

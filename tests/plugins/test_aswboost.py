@@ -71,6 +71,46 @@ def test_every_stump_is_the_best_of_all_cuts_whatever_the_ties_and_weights(seed)
         weights = weights * np.exp(np.where(np.where(goes_left, left, right) == signs, -alpha, (1 + theta) * alpha))
 
 
+def few_valued_column(rng, n_rows):
+    """Up to ten values of any frequencies, or one common value among distinct ones, with zeros of both signs."""
+    n_values = rng.integers(1, 11)
+    column = rng.choice(rng.integers(-4, 9, n_values), n_rows, p=rng.dirichlet(np.full(n_values, 0.3))).astype(float)
+    scattered = rng.random(n_rows) < rng.choice([0, 0, 0.01, 0.3])
+    column[scattered] = rng.normal(0, 3, scattered.sum()).round(1)
+    return np.where(column == 0, rng.choice([-0.0, 0.0], n_rows), column)
+
+
+def first_best_cut(X, signs, weights):
+    """The column and threshold with the largest fall in Gini impurity, and the first of equals."""
+    cuts, gains = [], []
+    for number, column in enumerate(X.T):
+        values, codes = np.unique(column, return_inverse=True)
+        weight, balance = (np.bincount(codes, each) for each in (weights, weights * signs))
+        left = balance.cumsum()[:-1] ** 2 / weight.cumsum()[:-1]
+        right = balance[::-1].cumsum()[:-1] ** 2 / weight[::-1].cumsum()[:-1]
+        gains.extend(left + right[::-1])
+        cuts.extend((number, threshold) for threshold in (values[:-1] + values[1:]) / 2)
+    return cuts[np.argmax(np.array(gains) > max(gains) - 1e-13)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(12, 9), (150, 30), (700, 350), (6000, 12)])
+def test_stumps_on_few_valued_columns_are_the_first_best_cuts(n_rows, n_columns, seed):
+    rng = np.random.default_rng([seed, n_rows])
+    X = np.column_stack([few_valued_column(rng, n_rows) for _ in range(n_columns)])
+    X = np.column_stack([X, -X[:, :3]]).astype(np.float32).astype(float)
+    risk = X @ rng.normal(size=X.shape[1])
+    risk += rng.normal(0, risk.std(), n_rows)
+    signs = np.where(risk > np.quantile(risk, 0.8), 1, -1)
+    weights = rng.lognormal(0, seed / 2, n_rows)
+    model = ASWBoostClassifier(n_estimators=12, balanced=False).fit(X, signs, weights)
+    for (column, threshold, left, right), alpha in zip(model.estimators_[0], model.estimator_weights_, strict=True):
+        weights = weights / weights.sum()
+        assert (column, threshold) == first_best_cut(X, signs, weights)
+        votes = np.where(X[:, int(column)] <= threshold, left, right)
+        weights = weights * np.exp(-alpha * votes * signs)
+
+
 def test_matches_the_authors_code():
     X = pd.read_csv(ROOT / "examples" / "data" / "pima.csv")
     y = X.pop("target")

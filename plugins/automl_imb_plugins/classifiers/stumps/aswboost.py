@@ -2,7 +2,7 @@
 
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.base import clone
@@ -11,6 +11,15 @@ from sklearn.utils.validation import has_fit_parameter
 
 from automl_imb.contract import Cache, uncached
 from automl_imb_plugins.classifiers.base import ScoringClassifier, against_rest
+
+if TYPE_CHECKING:
+    from automl_imb_plugins.classifiers.stumps.bins import Bins
+
+# A round is recorded as its stump's four numbers, and then these two.
+ALPHA = 4
+ERROR = 5
+# Rows are scored in blocks whose comparisons stay in the processor's cache.
+BLOCK_ROWS = 512
 
 
 class ASWBoostClassifier(ScoringClassifier):
@@ -61,8 +70,11 @@ class ASWBoostClassifier(ScoringClassifier):
         estimator: Any = None,
         random_state: Any = None,
     ) -> None:
-        self.theta, self.n_estimators, self.balanced = theta, n_estimators, balanced
-        self.estimator, self.random_state = estimator, random_state
+        self.theta = theta
+        self.n_estimators = n_estimators
+        self.balanced = balanced
+        self.estimator = estimator
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, cache: Cache = uncached) -> "ASWBoostClassifier":
         if not -1 < self.theta < 1:
@@ -72,18 +84,18 @@ class ASWBoostClassifier(ScoringClassifier):
         if self.estimator is not None and not has_fit_parameter(self.estimator, "sample_weight"):
             raise ValueError(f"{type(self.estimator).__name__} cannot be boosted: its fit takes no sample_weight.")
         X, codes, weights = self._training_rows(X, y, sample_weight)
-        sort = cache(("sorted", len(X)), lambda: _sorted(X)) if self.estimator is None else None
+        bins = cache(("bins", len(X)), lambda: _binned(X)) if self.estimator is None else None
         models = []
         for side, target in enumerate(self._targets(codes)):
             totals = np.bincount(target, weights) * 2 if self.balanced else np.full(2, weights.sum())
             signed = weights / np.where(target, totals[1], -totals[0])
-            if sort is None:
+            if bins is None:
                 models.append(self._boost_any(X, target, signed))
             else:
                 # A shorter run is the start of a longer one, so each goes on from where the last with its theta ended.
                 shared = cache if sample_weight is None else uncached
                 run = shared(("run", side, self.theta, self.balanced), partial(_Run, signed))
-                models.append(run.first(self.n_estimators, sort, float(self.theta)))
+                models.append(run.first(self.n_estimators, bins, float(self.theta)))
         self.estimators_, alphas, errors = (list(each) for each in zip(*models, strict=True))
         self.estimator_weights_, self.estimator_errors_ = (alphas, errors) if models[1:] else (alphas[0], errors[0])
         return self
@@ -112,9 +124,9 @@ class ASWBoostClassifier(ScoringClassifier):
                 # Compared in the rows' own precision, so the thresholds are rounded down to it.
                 cuts = threshold.astype(X.dtype)
                 cuts = np.where(cuts > threshold, np.nextafter(cuts, -np.inf), cuts)[:, None]
-                for start in range(0, len(X), 512):
-                    goes_left = X[start : start + 512].T[column.astype(int)] <= cuts
-                    score[start : start + 512] += (alphas * (left - right)) @ goes_left
+                for start in range(0, len(X), BLOCK_ROWS):
+                    goes_left = X[start : start + BLOCK_ROWS].T[column.astype(int)] <= cuts
+                    score[start : start + BLOCK_ROWS] += (alphas * (left - right)) @ goes_left
             else:
                 score += sum(alpha * learner.predict(X) for alpha, learner in zip(alphas, learners, strict=True))
         return scores.T
@@ -122,8 +134,10 @@ class ASWBoostClassifier(ScoringClassifier):
     def _boost_any(self, X: np.ndarray, target: np.ndarray, signed: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
         from automl_imb_plugins.classifiers.stumps.rounds import is_last, vote_and_reweight
 
-        sides, rng = np.where(target, 1, -1), check_random_state(self.random_state)
-        learners, rounds = [], []
+        sides = np.where(target, 1, -1)
+        rng = check_random_state(self.random_state)
+        learners = []
+        rounds = []
         for _ in range(self.n_estimators):
             learner = clone(self.estimator)
             seeds = {name: rng.randint(2**31 - 1) for name in learner.get_params() if name.endswith("random_state")}
@@ -140,17 +154,18 @@ class _Run:
     """Boosting on stumps that can be continued."""
 
     def __init__(self, signed: np.ndarray) -> None:
-        self.signed, self.rounds = signed, np.empty((0, 6))
+        self.signed = signed
+        self.rounds = np.empty((0, ERROR + 1))
 
-    def first(self, count: int, sort: tuple[Any, ...], theta: float) -> tuple[Any, np.ndarray, np.ndarray]:
+    def first(self, count: int, bins: "Bins", theta: float) -> tuple[Any, np.ndarray, np.ndarray]:
         """The stumps, alphas and errors of the first rounds."""
         from automl_imb_plugins.classifiers.stumps.rounds import boost, is_last  # numba is slow to import.
 
         done = len(self.rounds)
-        if done < count and not (done and is_last(self.rounds[-1, 5], self.rounds[-1, 4])):
-            more = np.empty((count - done, 6))
-            self.rounds = np.vstack([self.rounds, more[: boost(*sort, self.signed, theta, more)]])
-        return self.rounds[:count, :4], self.rounds[:count, 4], self.rounds[:count, 5]
+        if done < count and not (done and is_last(self.rounds[-1, ERROR], self.rounds[-1, ALPHA])):
+            more = np.empty((count - done, ERROR + 1))
+            self.rounds = np.vstack([self.rounds, more[: boost(bins, self.signed, theta, more)]])
+        return self.rounds[:count, :ALPHA], self.rounds[:count, ALPHA], self.rounds[:count, ERROR]
 
 
 def check_stumps(stumps: np.ndarray, n_columns: int) -> None:
@@ -161,10 +176,10 @@ def check_stumps(stumps: np.ndarray, n_columns: int) -> None:
         raise ValueError("a stump reads a column that the model lacks, or has no threshold or vote")
 
 
-def _sorted(X: np.ndarray) -> tuple[Any, ...]:
-    from automl_imb_plugins.classifiers.stumps.rounds import sorted_columns
+def _binned(X: np.ndarray) -> "Bins":
+    from automl_imb_plugins.classifiers.stumps.bins import binned
 
-    return sorted_columns(X)
+    return binned(X)
 
 
 def compile_stumps() -> None:
