@@ -75,8 +75,13 @@ class AIHSVMClassifier(ScoringClassifier):
         surrogate_iterations: int = 5000,
         random_state: Any = None,
     ) -> None:
-        self.variant, self.quantile, self.max_copies, self.slack_band = variant, quantile, max_copies, slack_band
-        self.cv, self.surrogate_iterations, self.random_state = cv, surrogate_iterations, random_state
+        self.variant = variant
+        self.quantile = quantile
+        self.max_copies = max_copies
+        self.slack_band = slack_band
+        self.cv = cv
+        self.surrogate_iterations = surrogate_iterations
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> "AIHSVMClassifier":
         if self.variant not in VARIANTS:

@@ -57,8 +57,13 @@ class AnnealedSVMClassifier(ScoringClassifier):
         cv: int = 3,
         random_state: Any = None,
     ) -> None:
-        self.n_steps, self.temperature, self.cooling, self.schedule = n_steps, temperature, cooling, schedule
-        self.ratio, self.cv, self.random_state = ratio, cv, random_state
+        self.n_steps = n_steps
+        self.temperature = temperature
+        self.cooling = cooling
+        self.schedule = schedule
+        self.ratio = ratio
+        self.cv = cv
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> "AnnealedSVMClassifier":
         X, y, _ = self._training_rows(X, y, None)

@@ -34,7 +34,10 @@ class ASWBoostCV(LogOddsClassifier):
     def __init__(
         self, thetas: Sequence[float] | None = None, n_estimators: int = 50, cv: int = 3, random_state: Any = None
     ) -> None:
-        self.thetas, self.n_estimators, self.cv, self.random_state = thetas, n_estimators, cv, random_state
+        self.thetas = thetas
+        self.n_estimators = n_estimators
+        self.cv = cv
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> "ASWBoostCV":
         X, y, _ = self._training_rows(X, y, None)

@@ -18,7 +18,8 @@ class BalancedStump(BaseEstimator):
     """One round's learner: a Gini stump on the weighted rows, once they have been balanced by ``method``."""
 
     def __init__(self, method: str = "smote", random_state: Any = None) -> None:
-        self.method, self.random_state = method, random_state
+        self.method = method
+        self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray) -> "BalancedStump":
         if self.method == "undersample":
@@ -58,7 +59,9 @@ class BalancedBoostClassifier(LogOddsClassifier):
     """
 
     def __init__(self, method: str = "smote", n_estimators: int = 50, random_state: Any = None) -> None:
-        self.method, self.n_estimators, self.random_state = method, n_estimators, random_state
+        self.method = method
+        self.n_estimators = n_estimators
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> "BalancedBoostClassifier":
         if self.method not in METHODS:

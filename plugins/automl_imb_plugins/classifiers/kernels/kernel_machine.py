@@ -12,6 +12,10 @@ from automl_imb_plugins.classifiers.kernels.matrices import decayed, distance_ma
 MOST_ROWS = 10_000
 NEWTON_STEPS = 5
 INTERCEPT_VARIANCE = 4.0
+# Rows within this share of the mean distance count as one. The Laplace kernel has no slope there.
+SAME_ROW = 1e-3
+# Newton's step divides by the curvature, which vanishes where the model is sure.
+LEAST_CURVATURE = 1e-4
 
 
 class KernelMachineClassifier(ScoringClassifier):
@@ -44,8 +48,12 @@ class KernelMachineClassifier(ScoringClassifier):
         kernel: str = "laplace",
         amplitude: float = 0.0,
     ) -> None:
-        self.gamma, self.alpha, self.rounds, self.diagonal = gamma, alpha, rounds, diagonal
-        self.kernel, self.amplitude = kernel, amplitude
+        self.gamma = gamma
+        self.alpha = alpha
+        self.rounds = rounds
+        self.diagonal = diagonal
+        self.kernel = kernel
+        self.amplitude = amplitude
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "KernelMachineClassifier":
         if self.kernel not in ("laplace", "gaussian"):
@@ -53,17 +61,18 @@ class KernelMachineClassifier(ScoringClassifier):
         X, codes, weights = self._training_rows(X, y, sample_weight)
         if len(X) > MOST_ROWS:
             raise ValueError(f"{len(X):,} rows are too many for a kernel machine; the limit is {MOST_ROWS:,}.")
-        self.centre_, self.metric_ = X.mean(axis=0), np.ones(X.shape[1])
+        self.centre_ = X.mean(axis=0)
+        self.metric_ = np.ones(X.shape[1])
         targets = self._targets(codes).T.astype(float)
         self.intercept_ = np.average(targets, axis=0, weights=weights)
-        for left in range(self.rounds, -1, -1):
+        for rounds_left in range(self.rounds, -1, -1):
             self.rows_ = self._stretched(X).astype(np.float32)  # Single precision halves the time.
             distances = distance_matrix(self.rows_, root=self.kernel == "laplace")
             self.scale_ = float(distances.mean()) or 1.0
             gram = decayed(distances, self.gamma / self.scale_)
-            if left or not self.amplitude:
+            if rounds_left or not self.amplitude:
                 self.dual_coef_ = _solve(gram, self.alpha / weights, targets - self.intercept_)
-            if left:
+            if rounds_left:
                 self._learn_metric(gram, distances, weights)
         if self.amplitude:
             self._fit_logistic(self.amplitude * gram + INTERCEPT_VARIANCE, targets, weights)
@@ -83,7 +92,8 @@ class KernelMachineClassifier(ScoringClassifier):
         )
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
-        rate, root = self.gamma / self.scale_, self.kernel == "laplace"
+        rate = self.gamma / self.scale_
+        root = self.kernel == "laplace"
         return kernel_sums(self._stretched(X), self.rows_, self.dual_coef_.T, rate, root) + self.intercept_
 
     def _stretched(self, X: np.ndarray) -> np.ndarray:
@@ -92,7 +102,7 @@ class KernelMachineClassifier(ScoringClassifier):
     def _learn_metric(self, gram: np.ndarray, distances: np.ndarray, weights: np.ndarray) -> None:
         slopes = gram
         if self.kernel == "laplace":
-            slopes = np.divide(gram, distances, out=np.zeros_like(gram), where=distances > 1e-3 * self.scale_)
+            slopes = np.divide(gram, distances, out=np.zeros_like(gram), where=distances > SAME_ROW * self.scale_)
         gradients = np.vstack(
             [
                 (slopes @ (self.rows_ * dual[:, None]) - (slopes @ dual)[:, None] * self.rows_)
@@ -116,14 +126,12 @@ class KernelMachineClassifier(ScoringClassifier):
             log_odds = np.zeros(len(target))
             for _ in range(NEWTON_STEPS):
                 chance = expit(log_odds)
-                curvature = np.maximum(chance * (1 - chance), 1e-4)
+                curvature = np.maximum(chance * (1 - chance), LEAST_CURVATURE)
                 dual = _solve(covariance, 1 / (curvature * weights), log_odds + (target - chance) / curvature)
                 log_odds = covariance @ dual
             duals.append(dual)
-        self.dual_coef_, self.intercept_ = (
-            self.amplitude * np.array(duals).T,
-            INTERCEPT_VARIANCE * np.sum(duals, axis=1),
-        )
+        self.dual_coef_ = self.amplitude * np.array(duals).T
+        self.intercept_ = INTERCEPT_VARIANCE * np.sum(duals, axis=1)
 
 
 def _solve(gram: np.ndarray, ridge: np.ndarray, targets: np.ndarray) -> np.ndarray:

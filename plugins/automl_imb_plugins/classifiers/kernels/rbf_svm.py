@@ -12,7 +12,7 @@ from automl_imb_plugins.classifiers.kernels.matrices import LazyKernel, distance
 from automl_imb_plugins.limits import KERNEL_ROWS
 
 # With more columns, computing all the distances once is quicker than computing those that each kernel needs.
-WIDE = 50
+WIDE_COLUMNS = 50
 
 
 class RBFSVMClassifier(ScoringClassifier):
@@ -28,7 +28,8 @@ class RBFSVMClassifier(ScoringClassifier):
     """
 
     def __init__(self, C: float = 1.0, gamma: float | str = "scale") -> None:
-        self.C, self.gamma = C, gamma
+        self.C = C
+        self.gamma = gamma
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, cache: Cache = uncached) -> "RBFSVMClassifier":
         X, codes, weights = self._training_rows(X, y, sample_weight)
@@ -38,8 +39,10 @@ class RBFSVMClassifier(ScoringClassifier):
             raise ValueError(f"C and gamma must be positive, not {self.C!r} and {self.gamma!r}.")
         # A repeated row is the same problem as one row with the sum of their weights.
         self.centre_, X, codes, which = cache(("distinct", len(X)), partial(_distinct, X, codes))
-        targets, weights = self._targets(codes), np.bincount(which, weights)
-        coefficients, self.intercept_ = np.zeros(targets.shape), np.full(len(targets), np.nan)
+        targets = self._targets(codes)
+        weights = np.bincount(which, weights)
+        coefficients = np.zeros(targets.shape)
+        self.intercept_ = np.full(len(targets), np.nan)
         if len(X) <= KERNEL_ROWS:
             from automl_imb_plugins.classifiers.kernels.smo import solve  # numba is slow to import.
 
@@ -47,10 +50,13 @@ class RBFSVMClassifier(ScoringClassifier):
             for at, target in enumerate(targets):
                 self.intercept_[at] = solve(*kernel, np.where(target, self.C, -self.C) * weights, coefficients[at])
         for at in np.flatnonzero(np.isnan(self.intercept_)).tolist():
-            svm, coefficients[at] = SVC(C=self.C, gamma=self.gamma_).fit(X, targets[at], sample_weight=weights), 0
-            coefficients[at, svm.support_], self.intercept_[at] = svm.dual_coef_[0], svm.intercept_[0]
+            svm = SVC(C=self.C, gamma=self.gamma_).fit(X, targets[at], sample_weight=weights)
+            coefficients[at] = 0
+            coefficients[at, svm.support_] = svm.dual_coef_[0]
+            self.intercept_[at] = svm.intercept_[0]
         support = coefficients.any(axis=0)
-        self.support_vectors_, self.dual_coef_ = X[support], coefficients[:, support]
+        self.support_vectors_ = X[support]
+        self.dual_coef_ = coefficients[:, support]
         return self
 
     def check_loaded(self) -> None:
@@ -67,7 +73,7 @@ class RBFSVMClassifier(ScoringClassifier):
         return kernel_sums(X - self.centre_, self.support_vectors_, self.dual_coef_, self.gamma_) + self.intercept_
 
     def _kernel(self, X: np.ndarray, cache: Cache) -> LazyKernel:
-        distances = cache(("distances", len(X)), lambda: distance_matrix(X)) if X.shape[1] > WIDE else None
+        distances = cache(("distances", len(X)), lambda: distance_matrix(X)) if X.shape[1] > WIDE_COLUMNS else None
         return LazyKernel.of(X, self.gamma_, distances)
 
 
@@ -76,7 +82,8 @@ def _distinct(X: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, ...]:
 
     Centred rows lose fewer digits in single precision.
     """
-    centre, first = X.mean(axis=0), np.arange(len(X))
+    centre = X.mean(axis=0)
+    first = np.arange(len(X))
     which = first
     if len(np.unique(X[:, 0])) < len(X):
         rows = np.ascontiguousarray(np.column_stack([X, codes]))

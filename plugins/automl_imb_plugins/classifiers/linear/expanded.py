@@ -9,14 +9,19 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 
 from automl_imb_plugins.classifiers.base import LogOddsClassifier
 
+# An expanded row is many times as wide, so rows are expanded in blocks.
 BLOCK_ROWS = 20_000
 
 
 class ExpandedClassifier(LogOddsClassifier):
-    """``basis`` and then ``classifier``. Unlike a ``Pipeline``, it takes ``sample_weight`` and predicts in blocks."""
+    """Fits ``classifier`` on the features that ``basis`` makes.
+
+    Unlike a ``Pipeline``, it takes ``sample_weight`` and predicts in blocks.
+    """
 
     def __init__(self, basis: Any, classifier: Any) -> None:
-        self.basis, self.classifier = basis, classifier
+        self.basis = basis
+        self.classifier = classifier
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "ExpandedClassifier":
         X, codes, weights = self._training_rows(X, y, sample_weight)
@@ -39,9 +44,11 @@ class Splines(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         self.n_knots = n_knots
 
     def fit(self, X: np.ndarray, y: Any = None) -> "Splines":
-        low, high = X.min(axis=0), X.max(axis=0)
+        low = X.min(axis=0)
+        high = X.max(axis=0)
         self.curved_ = ((low < X) & (high > X)).any(axis=0)
-        self.low_, self.range_ = low[self.curved_], (high - low)[self.curved_]
+        self.low_ = low[self.curved_]
+        self.range_ = (high - low)[self.curved_]
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
