@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 # MLflow's public `disable_autologging` sets this switch for every thread, so the user's own fits beside ours would go
-# unlogged, and it clears the switch afterwards whatever it was before.
+# unlogged, and it clears the switch afterwards whatever it was before. There is no public way to pause one
+# thread, so the switch is reached by its private name.
 MODULE = "mlflow.utils.autologging_utils"
 SWITCH = "_AUTOLOGGING_GLOBALLY_DISABLED"
 

@@ -129,9 +129,12 @@ def test_a_tree_with_more_outputs_than_numbers_of_classes_is_never_built():
 
 @pytest.mark.parametrize("change", [lambda each: each[:2], lambda each: each + np.array([0, 0, 2])])
 def test_a_forests_list_of_trees_must_match_its_nodes(change):
-    parts = stored(forests.RandomForestClassifier(4, random_state=0).fit(X, Y))
+    def lists_trees(array):
+        return array.shape == (3, 3) and array.dtype.kind == "i"
+
+    path = rewritten(3, lambda parts: with_array(parts, lists_trees, change))
     with pytest.raises(ModelFileError, match="damaged"):
-        opened(with_array(parts, lambda array: array.shape == (4, 3), change))
+        load(path)
 
 
 @pytest.mark.parametrize(

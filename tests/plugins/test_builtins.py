@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
-from scipy.special import digamma
 from sklearn.feature_selection import mutual_info_classif
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -137,12 +136,3 @@ def test_mutual_information_is_scikit_learns(seed, counts):
     flags = [set(column) <= {0, 1} for column in X.T]
     expected = mutual_info_classif(X, y, discrete_features=flags, random_state=seed)
     np.testing.assert_allclose(MutualInfoSelector(random_state=seed).fit(X, y).scores_, expected, atol=5e-4)
-
-
-def test_mutual_information_of_tiny_classes_follows_its_definition():
-    X, y = several((40, 3, 2))
-    apart, alike, counts = np.abs(X[:, :1] - X[:, 0]), y[:, None] == y, np.bincount(y)[y]
-    ranks = np.minimum(counts - 1, 3)
-    reach = np.sort(np.where(alike, apart, np.inf))[np.arange(len(y)), ranks]
-    terms = digamma(len(y)) + digamma(ranks) - digamma(counts) - digamma((apart < reach[:, None]).sum(axis=1))
-    assert MutualInfoSelector(random_state=0).fit(X, y).scores_[0] == pytest.approx(terms.mean())

@@ -104,4 +104,5 @@ def _check_node(node: dict[str, Any], shapes: dict[str, tuple[int, ...]]) -> Non
         sound = shapes[n_classes["file"]] == (json.loads(n_outputs["content"]),)
         require(sound, "a tree does not have a number of classes for each of its outputs")
     elif node.get("__loader__") == "ObjectNode" and node["__module__"] == "lightgbm.basic":
+        # LightGBM stores its model text under this private name. There is no public way to it before it is parsed.
         check_booster_text(json.loads(node["content"]["content"]["_handle"]["content"]))

@@ -1,6 +1,7 @@
 """Checks on scikit-learn's models that keep training rows, which compiled code reads by the sizes of other arrays.
 
-Some of those arrays have private names. They are a part of the stored format all the same.
+Some of those arrays have private names, and there is no public way to read them. They are a part of the stored format
+all the same.
 """
 
 from typing import Any

@@ -1,4 +1,7 @@
-"""Checks on scikit-learn's trees, whose compiled code follows each node's children and column without looking."""
+"""Checks on scikit-learn's trees, whose compiled code follows each node's children and column without looking.
+
+There is no public way to read all that such code reads, so the checks use the trees' pickled state and private names.
+"""
 
 from collections.abc import Sequence
 from typing import Any

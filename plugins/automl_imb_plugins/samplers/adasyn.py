@@ -13,15 +13,18 @@ class ADASYN(over_sampling.ADASYN):
     none. The library raises an error there, and so gives up the other classes too.
     """
 
-    sampling_strategy_: dict[Any, int]
-
-    def _fit_resample(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
+    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         try:
-            return super()._fit_resample(X, y)
+            return super().fit_resample(X, y)
         except (RuntimeError, ValueError):  # Asking first would search for the neighbours twice on ordinary data.
-            wanted = self.sampling_strategy_
-            self.sampling_strategy_ = {label: count for label, count in wanted.items() if self._grows(X, y, label)}
-            return super()._fit_resample(X, y)
+            self.fit(X, y)  # Faulty input is refused again here.
+        labels = np.asarray(y)
+        sizes = {
+            label: np.count_nonzero(labels == label) + n_new
+            for label, n_new in self.sampling_strategy_.items()
+            if self._grows(X, labels, label)
+        }
+        return over_sampling.ADASYN(**self.get_params(deep=False) | {"sampling_strategy": sizes}).fit_resample(X, y)
 
     def _grows(self, X: Any, y: np.ndarray, label: Any) -> bool:
         """Whether any row of the class has a share of the new rows that rounds to one or more."""

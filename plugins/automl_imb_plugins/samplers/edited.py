@@ -13,8 +13,8 @@ class EditedNearestNeighbours(under_sampling.EditedNearestNeighbours):
     every row has a neighbour of another class, and none is more of a stray than the rest.
     """
 
-    def _fit_resample(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
-        kept_X, kept_y = super()._fit_resample(X, y)
+    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        kept_X, kept_y = super().fit_resample(X, y)
         if len(np.unique(kept_y)) == len(np.unique(y)):
             return kept_X, kept_y
         self.sample_indices_ = np.arange(len(y))

@@ -9,6 +9,9 @@ from imblearn.over_sampling.base import BaseOverSampler
 from scipy import sparse
 from sklearn.utils import check_random_state
 
+# Rows are drawn in blocks that stay in the processor's cache.
+BLOCK_ROWS = 4096
+
 
 class RangeSampler(BaseOverSampler):
     """Draws new rows uniformly from the box that a rare class spans, then removes duplicates.
@@ -41,39 +44,44 @@ class RangeSampler(BaseOverSampler):
         random_state: Any = None,
     ) -> None:
         super().__init__(sampling_strategy=sampling_strategy)
-        self.ratio, self.categorical_features = ratio, categorical_features
-        self.remove_duplicates, self.random_state = remove_duplicates, random_state
+        self.ratio = ratio
+        self.categorical_features = categorical_features
+        self.remove_duplicates = remove_duplicates
+        self.random_state = random_state
 
-    def _check_X_y(self, X: Any, y: Any, accept_sparse: Any = None) -> Any:
-        checked = super()._check_X_y(X, y, accept_sparse)
-        dtypes = X.dtypes if isinstance(X, pd.DataFrame) else [checked[0].dtype] * checked[0].shape[1]
-        self._whole = np.array([dtype.kind in "iub" for dtype in dtypes])
-        return checked
+    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        # The library gives all the columns one type before it passes them on.
+        return super().fit_resample(X, y, dtypes=X.dtypes if isinstance(X, pd.DataFrame) else None)
 
-    def _fit_resample(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
+    def _fit_resample(self, X: Any, y: np.ndarray, dtypes: pd.Series | None = None) -> tuple[Any, np.ndarray]:
+        """Resample checked input. This is the method that imbalanced-learn has a sampler write."""
         if not 0 <= self.ratio <= 1:
             raise ValueError(f"ratio must lie from 0 to 1, not {self.ratio!r}.")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         dense = X.toarray() if sparse.issparse(X) else X
         wanted = {label: int(np.ceil(self.ratio * count)) for label, count in self.sampling_strategy_.items()}
         rows = np.empty((len(y) + sum(wanted.values()), X.shape[1]), X.dtype)
-        rows[: len(y)], start = dense, len(y)
+        rows[: len(y)] = dense
+        is_whole = np.array([dtype.kind in "iub" for dtype in ([X.dtype] * X.shape[1] if dtypes is None else dtypes)])
+        start = len(y)
         for label, count in wanted.items():
-            self._draw(dense[y == label], rows[start : start + count], rng)
+            self._draw(dense[y == label], rows[start : start + count], is_whole, rng)
             start += count
         labels = np.concatenate([y, np.repeat(np.array(list(wanted), y.dtype), list(wanted.values()))])
         if self.remove_duplicates and not (first := _first_of_equals(rows, labels)).all():
             rows, labels = rows[first], labels[first]
         return type(X)(rows) if sparse.issparse(X) else rows, labels
 
-    def _draw(self, members: np.ndarray, new: np.ndarray, rng: np.random.Generator) -> None:
-        low, high = members.min(axis=0).astype(float), members.max(axis=0).astype(float)
-        for start in range(0, len(new), 4096):  # Blocks stay in the processor's cache.
-            block = rng.random(new[start : start + 4096].shape)
-            block *= high - low + self._whole
+    def _draw(self, members: np.ndarray, new: np.ndarray, is_whole: np.ndarray, rng: np.random.Generator) -> None:
+        """Fill ``new`` with rows from the box of a class's ``members``."""
+        low = members.min(axis=0).astype(float)
+        high = members.max(axis=0).astype(float)
+        for start in range(0, len(new), BLOCK_ROWS):
+            block = rng.random(new[start : start + BLOCK_ROWS].shape)
+            block *= high - low + is_whole
             block += low
-            block[:, self._whole] = np.floor(block[:, self._whole])
-            new[start : start + 4096] = block
+            block[:, is_whole] = np.floor(block[:, is_whole])
+            new[start : start + BLOCK_ROWS] = block
         for feature in self.categorical_features:
             columns = np.atleast_1d(feature)
             values = np.unique(members[:, columns], axis=0)
@@ -82,7 +90,8 @@ class RangeSampler(BaseOverSampler):
 
 def _first_of_equals(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     # Equal rows are equal in every column, so each column leaves fewer rows to compare.
-    suspects, group = np.arange(len(rows)), pd.factorize(labels)[0]
+    suspects = np.arange(len(rows))
+    group = pd.factorize(labels)[0]
     for column in rows.T:
         codes, distinct = pd.factorize(column[suspects])
         group = codes if len(distinct) == len(codes) else pd.factorize(group * len(distinct) + codes)[0]

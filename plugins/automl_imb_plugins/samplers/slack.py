@@ -47,6 +47,7 @@ class SlackReplicator(BaseSampler):
         By input row: overlap, density, distance, informativeness, slack, and the copies added.
     """
 
+    # imbalanced-learn has a sampler set these three and write `_fit_resample`, and offers no public names for them.
     _sampling_type = "bypass"
     _parameter_constraints: ClassVar[dict[str, Any]] = {}
     sampling_strategy = "auto"
@@ -63,8 +64,14 @@ class SlackReplicator(BaseSampler):
         by: str = "slack",
         random_state: Any = None,
     ) -> None:
-        self.C, self.gamma, self.quantile, self.max_copies = C, gamma, quantile, max_copies
-        self.n_neighbors, self.slack_band, self.by, self.random_state = n_neighbors, slack_band, by, random_state
+        self.C = C
+        self.gamma = gamma
+        self.quantile = quantile
+        self.max_copies = max_copies
+        self.n_neighbors = n_neighbors
+        self.slack_band = slack_band
+        self.by = by
+        self.random_state = random_state
 
     def _fit_resample(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
         if self.by not in ("slack", "informativeness"):

@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.feature_selection import SelectorMixin, mutual_info_classif
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from automl_imb.contract import thin
 from automl_imb_plugins.limits import MUTUAL_INFO_ROWS
-from automl_imb_plugins.selectors import information
+
+# Scores that differ only by rounding become equal, so that the earlier feature is kept.
+DECIMALS = 12
 
 
 class MutualInfoSelector(SelectorMixin, BaseEstimator):
@@ -29,7 +31,8 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):
     """
 
     def __init__(self, share: float = 0.5, random_state: int | None = None) -> None:
-        self.share, self.random_state = share, random_state
+        self.share = share
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> "MutualInfoSelector":
         if not 0 < self.share <= 1:
@@ -37,14 +40,14 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, ensure_min_samples=2)
         codes = np.unique(y, return_inverse=True)[1]
         rows = thin(codes, MUTUAL_INFO_ROWS, self.random_state or 0)
-        X, codes = X[rows].astype(float), codes[rows]
-        flags = np.isin(X, (0, 1)).all(axis=0)
-        self.scores_ = np.empty(X.shape[1])
-        self.scores_[flags] = information.of_flags(X[:, flags], codes)
-        self.scores_[~flags] = information.of_numbers(X[:, ~flags], codes, check_random_state(self.random_state))
+        sample = X[rows].astype(float)
+        is_flag = np.isin(sample, (0, 1)).all(axis=0)
+        scores = mutual_info_classif(sample, codes[rows], discrete_features=is_flag, random_state=self.random_state)
+        self.scores_ = scores.round(DECIMALS)
         return self
 
     def _get_support_mask(self) -> np.ndarray:
+        """The method that scikit-learn has a selector write."""
         check_is_fitted(self)
         ranks = np.argsort(np.argsort(-self.scores_, kind="stable"))
         return ranks < np.ceil(self.share * len(ranks) - 1e-9)
