@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
 
+from automl_imb.contract import thin
 from automl_imb.encoding.deviations import Usual, deviations, fit_deviations
 from automl_imb.encoding.shares import class_shares, inner_splits
 from automl_imb.schema.categories import UNKNOWN
@@ -16,6 +17,8 @@ from automl_imb.schema.table import Table
 
 NARROW = 16
 TOPICS = 32
+# The fewest and the most rows that the text's components are found from.
+TOPIC_ROWS = (2000, 30_000)
 
 
 class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -57,6 +60,10 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         if X.counts is not None and self.buckets_ is not None and len(self.buckets_) > 1:
             self.tfidf_ = TfidfTransformer()
             weighted = self.tfidf_.fit_transform(X.counts[:, self.buckets_])
+            # With the classes on a par, the words of a rare one get components too.
+            codes = np.unique(y, return_inverse=True)[1]
+            balanced = np.clip(np.bincount(codes).min() * (codes.max() + 1), *TOPIC_ROWS)
+            weighted = weighted[thin(codes, balanced, self.random_state)]
             topics = min(TOPICS * (1 if X.numbers.size or X.codes.size else 4), *weighted.shape)
             with warnings.catch_warnings(action="ignore"):
                 svd = TruncatedSVD(topics, n_iter=2, random_state=self.random_state).fit(weighted)

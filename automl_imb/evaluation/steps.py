@@ -17,7 +17,22 @@ def class_weights(y: Any, balance: float, weights: np.ndarray | None = None) -> 
     return weights / weights.mean()
 
 
-class ClassWeighted(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class _Wrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+    """Gives the scores of the classifier that it holds."""
+
+    estimator: Any
+    estimator_: Any
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.estimator_.predict_proba(X)
+
+    @available_if(lambda self: hasattr(self.estimator, "decision_function"))
+    def decision_function(self, X: Any) -> np.ndarray:
+        return self.estimator_.decision_function(X)
+
+
+class ClassWeighted(_Wrapper):
     """A classifier fitted with class weights: ``balance`` is 0 for none, and 1 for classes of equal weight."""
 
     def __init__(self, estimator: Any, balance: float = 1.0) -> None:
@@ -31,14 +46,6 @@ class ClassWeighted(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         return self.estimator_.predict(X)
-
-    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return self.estimator_.predict_proba(X)
-
-    @available_if(lambda self: hasattr(self.estimator, "decision_function"))
-    def decision_function(self, X: Any) -> np.ndarray:
-        return self.estimator_.decision_function(X)
 
 
 class WholeCategories(MetaEstimatorMixin, BaseEstimator):
@@ -67,3 +74,25 @@ class WholeCategories(MetaEstimatorMixin, BaseEstimator):
             rows, real = np.flatnonzero(broken & (new_y == label)), X[y == label]
             new_X[np.ix_(rows, columns)] = real[pairwise_distances_argmin(new_X[rows], real)][:, columns]
         return new_X, new_y
+
+
+class Relabelled(_Wrapper):
+    """A classifier that is fitted on class numbers, as a fold's is, and answers in the user's labels."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    @classmethod
+    def of(cls, fitted: Any, labels: np.ndarray) -> "Relabelled":
+        relabelled = cls(clone(fitted, safe=False))
+        relabelled.estimator_ = fitted
+        relabelled.classes_ = labels
+        return relabelled
+
+    def fit(self, X: Any, y: Any, **options: Any) -> "Relabelled":
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.estimator_ = clone(self.estimator, safe=False).fit(X, codes, **options)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.estimator_.predict(X)]

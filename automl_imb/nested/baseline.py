@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from automl_imb.contract import (
@@ -11,7 +10,6 @@ from automl_imb.contract import (
     DataSummary,
     SamplerSpec,
     SelectorSpec,
-    fit_logistic,
     suits_newton,
 )
 from automl_imb.evaluation.candidate import Candidate
@@ -25,20 +23,8 @@ MOST_ROWS = 200_000
 ENOUGH_ROWS = 30_000
 
 
-class _TwoClasses:
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> None:
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        self.coef_ = fit_logistic(X, codes, np.ones(len(y)) if sample_weight is None else sample_weight, penalty=1)
-
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
-        return X @ self.coef_[:-1] + self.coef_[-1]
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[(self.decision_function(X) > 0).astype(int)]
-
-
-def logistic(data: DataSummary) -> object:
-    return _TwoClasses() if suits_newton(data.n_features, data.n_classes) else LogisticRegression()
+def logistic(data: DataSummary) -> LogisticRegression:
+    return LogisticRegression(solver="newton-cholesky" if suits_newton(data.n_features, data.n_classes) else "lbfgs")
 
 
 SPECS = (

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from itertools import dropwhile
 
 import cloudpickle
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from automl_imb.evaluation.candidate import Fit, Recipe
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.evaluation.importance import MOST_COLUMNS
+from automl_imb.evaluation.steps import Relabelled
 from automl_imb.execution.base import Failure
 from automl_imb.finishing.calibration import Calibration
 from automl_imb.nested.assessment import Assessed, Assessment
@@ -46,6 +46,7 @@ class Finisher:
         self._scores = RowScores(self.final.problem.plan, self.dispatcher)
         self._steps: dict[Hashable, object] = {}
         self._lost_recipes: set[Recipe] = set()
+        self._is_out_of_time = False
 
     def assess(self, interrupted: bool) -> dict[SearchState, Assessed]:
         """Every search that still has a model once the members that fail are out, and its ensemble weighed again."""
@@ -61,8 +62,7 @@ class Finisher:
         members = [
             (weight, trial, self._models(trial, self._splits(final, trial))) for weight, trial in final.archive.members
         ]
-        (best_model,) = self._models(best, [final.scope.whole])
-        return Shipped(members, assessed.calibrations, assessed.sharpening, best, best_model)
+        return Shipped(members, assessed.calibrations, assessed.sharpening, best, self._best_model(best))
 
     def importances(self, outer: list[SearchState]) -> np.ndarray | None:
         """By outer fold and column, for each fold's leading member, if there is time."""
@@ -103,12 +103,13 @@ class Finisher:
     def _fit_members(self, searches: list[SearchState]) -> bool:
         """False if time ran out, and the trials that were not ready had to be taken out."""
         dispatcher, timetable = self.dispatcher, self.timetable
-        for fit in self.plan.missing_fits(searches):
+        for fit in [] if self._is_out_of_time else self.plan.missing_fits(searches):
             dispatcher.request(fit.task, fit.seconds, fit.with_model)
         while dispatcher.pending:
             dispatcher.wait(WAIT_SECONDS, timetable.last_fit_deadline)
             if dispatcher.pending and timetable.time_for_workers < 0 and self._keep_only_ready(searches):
                 dispatcher.abandon()
+                self._is_out_of_time = True
                 return False
         return True
 
@@ -118,8 +119,6 @@ class Finisher:
             search: [trial for trial in search.archive.trials if self._are_ready(self.plan.last_fits(search, trial))]
             for search in searches
         }
-        by_merit = sorted(ready[self.final], key=self.final.archive.merit, reverse=True)
-        ready[self.final] = list(dropwhile(lambda trial: not self._are_ready([self.plan.whole_fit(trial)]), by_merit))
         if not all(ready.values()):
             return False
         if late := [trial for _, trial in self.final.archive.members if trial not in ready[self.final]]:
@@ -160,7 +159,7 @@ class Finisher:
     def _failure(self, search: SearchState, trial: Trial, splits: list[int]) -> Failure | None:
         key = trial.candidate.key
         scored = [*splits, *(fold.split for fold in search.scope.repeats[0])]
-        results = [self.dispatcher.results[key, split] for split in splits]
+        results = [self.dispatcher.results.get((key, split)) for split in splits]
         results += [self._scores.failures[key, split] for split in scored if (key, split) in self._scores.failures]
         return next((each for each in results if isinstance(each, Failure)), None)
 
@@ -208,6 +207,15 @@ class Finisher:
         else:
             note += "The model then scored them all, for the threshold and the estimate."
         self.notes.append(note)
+
+    def _best_model(self, best: Trial) -> FoldModel:
+        """The best trial on all the rows or, if that did not end in time, on its last fold's."""
+        scope = self.final.scope
+        if (best.candidate.key, scope.whole) in self.dispatcher.models:
+            return self._models(best, [scope.whole])[0]
+        self.notes.append("There was no time to fit best_pipeline_ on all the rows, so it is that of one fold.")
+        (model,) = self._models(best, [scope.repeats[0][-1].split])
+        return replace(model, classifier=Relabelled.of(model.classifier, self.final.problem.data.classes.labels))
 
     def _models(self, trial: Trial, splits: list[int]) -> list[FoldModel]:
         """The fitted models, in which equal encoders and views are one object."""

@@ -17,7 +17,7 @@ from automl_imb.scheduling.run_folder import RunFolder
 # Work is asked for while each worker has less than this ahead of it, which covers the driver's time to find more.
 LEAD_SECONDS = 0.05
 # A fit this long gains from threads. It also never waits behind another at a worker, since any may be free first.
-LONG_SECONDS = 0.5
+LONG_SECONDS = 0.2
 # On so many threads a fit is about that number to this power times as fast.
 THREAD_GAIN = 0.7
 WAIT_SECONDS = 0.1
@@ -109,6 +109,8 @@ class Dispatcher:
                 self._queue.appendleft(task)
             else:
                 self.record(task, result)
+        if not self.is_short_of_work:  # The workers go on while the driver weighs what has ended.
+            self.feed(deadline)
 
     def drain(self) -> None:
         while self.pending:

@@ -66,16 +66,16 @@ class FinishingPlan:
         splits = problem.shipped_splits(search.scope, candidate)
         return [LastFit(Task(candidate, split), seconds, with_model) for split in splits]
 
-    def whole_fit(self, trial: Trial) -> LastFit:
+    def _whole_fit(self, trial: Trial) -> LastFit:
         """The final search's trial on all the rows, as its best one is given to the user."""
         seconds = REFIT_MARGIN * self.costs[self.final].refit(trial.candidate)
         return LastFit(Task(trial.candidate, self.final.scope.whole), seconds, with_model=True)
 
     def missing_fits(self, searches: Iterable[SearchState]) -> list[LastFit]:
-        """Most needed first: the best trial's, then every search's heaviest member's, and so on."""
-        fits = [self.whole_fit(self.final.archive.best)] if self.final.archive.trials else []
-        for search, _, trial in _by_rank(searches):
-            fits += self.last_fits(search, trial)
+        """Most needed first: every search's heaviest member's, and so on, and then the best trial's on all rows."""
+        fits = [fit for search, _, trial in _by_rank(searches) for fit in self.last_fits(search, trial)]
+        if self.final.archive.trials:
+            fits.append(self._whole_fit(self.final.archive.best))
         return [each for each in fits if not self.dispatcher.has(each.task, each.with_model)]
 
     def seconds(self) -> float:

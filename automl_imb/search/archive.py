@@ -51,12 +51,11 @@ class Archive:
         """The trials from which the members are chosen."""
         rare_rows = np.bincount(self.known.y).min()
         most_alike = min(FEWEST_ALIKE + rare_rows // RARE_ROWS_FOR_ANOTHER, MOST_ALIKE)
-        places, alike = {}, Counter[Any]()
+        chosen, alike = list[Trial](), Counter[Any]()
         for trial in sorted(self.trials, key=lambda each: each.loss - 2 * math.log(prior_weight(each.number))):
-            kind = trial.candidate.recipe.classifier, trial.candidate.params.get("view")
-            alike[kind] += 1
-            places[trial] = alike[kind]
-        chosen = [trial for trial, place in places.items() if place <= most_alike][:SHORTLIST]
+            alike[trial.kind] += 1
+            if alike[trial.kind] <= most_alike and len(chosen) < SHORTLIST:
+                chosen.append(trial)
         return [trial for trial in chosen if trial.loss <= WORST_FACTOR * chosen[0].loss + WORST_MARGIN]
 
     @cached_property

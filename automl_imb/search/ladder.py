@@ -10,13 +10,11 @@ from automl_imb.search.trial import MORE_ROWS, NEW_SEED, STRONGER, Trial
 
 # A member with this much weight is a leader.
 LEADING_WEIGHT = 0.08
-# A thinned trial grows by the first factor, or by the second if that is all there is time for.
+# A thinned trial grows by this factor, or further if that takes at most this share of the time left.
 GROWTH = 3.0
-LEAST_GROWTH = 1.4
-# It grows further at once if that takes at most this share of the time left,
 LEAP_SHARE = 0.3
-# and to all its rows if it would come within this share of them.
-NEARLY_ALL = 0.75
+# If there is no time for that it grows by less, but a second fit for less than this is not worth its cost.
+LEAST_GROWTH = 1.4
 MOST_SEEDS = 4
 
 
@@ -58,8 +56,13 @@ def more_folds(state: SearchState, allowance: Allowance) -> Repeat | None:
 
 
 def stronger(state: SearchState, allowance: Allowance, trials: Iterable[Trial]) -> Try | None:
-    """The first of the trials whose classifier has a slower, better point to offer, at that point."""
-    for trial in trials:
+    """The first of the trials whose classifier has a slower, better point to offer, at that point.
+
+    Only the best trial of each kind is taken, so one such step is followed by another only if it paid.
+    """
+    unseeded = (each for each in state.archive.trials if not each.candidate.seed)
+    best_of_kind = {trial.kind: trial for trial in sorted(unseeded, key=lambda each: -each.loss)}
+    for trial in (best_of_kind.get(each.kind, each) for each in trials):
         candidate = trial.candidate.with_seed(0)
         spec, settings = state.space.classifier(candidate), candidate.params_of("classifier")
         if not spec.stronger or state.space.is_thinned(candidate):
@@ -93,11 +96,16 @@ def _larger_sizes(state: SearchState, allowance: Allowance, candidate: Candidate
     """In order of preference."""
     space = state.space
     assert candidate.rows is not None
-    whole = space.on_rows(candidate, None)
-    most = whole.rows or space.most_rows
-    wanted = GROWTH * candidate.rows
-    larger = [each for each in space.sizes(whole) if each is whole or each.rows >= LEAST_GROWTH * candidate.rows]  # type: ignore[operator]
-    usual = whole if wanted >= NEARLY_ALL * most else space.on_rows(candidate, wanted)
-    beyond = [each for each in larger if (each.rows or most) > (usual.rows or most)]
-    leaps = [each for each in beyond if allowance.cost(each) <= LEAP_SHARE * allowance.left < math.inf]
-    return [*leaps[:1], usual, *(each for each in larger if each not in beyond)]
+    sizes = space.sizes(space.on_rows(candidate, None))
+    usual = space.rounded_up(space.on_rows(candidate, GROWTH * candidate.rows))
+    leaps = [
+        space.rounded_up(each)
+        for each in sizes
+        if _rows(each) > _rows(usual) and allowance.cost(each) <= LEAP_SHARE * allowance.left < math.inf
+    ]
+    smaller = [each for each in sizes if LEAST_GROWTH * candidate.rows <= _rows(each) < _rows(usual)]
+    return [*leaps[:1], usual, *smaller]
+
+
+def _rows(candidate: Candidate) -> float:
+    return candidate.rows or math.inf

@@ -34,6 +34,8 @@ def _start(state: SearchState, allowance: Allowance, item: Starting, opened: int
     if state.has_tried_point(candidate) or not state.may_try(candidate):
         return None
     candidate = allowance.opening_size(state.space.on_rows(candidate, item.start.rows), place=opened)
+    if state.problem.is_large:
+        candidate = state.space.rounded_up(candidate)
     if state.scored and not allowance.affords(candidate, START):
         return None
     return Try(candidate, START, opened=opened)

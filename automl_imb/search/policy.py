@@ -123,12 +123,7 @@ def _refine(state: SearchState, allowance: Allowance) -> Step | None:
 
 
 def _last_rungs(state: SearchState, allowance: Allowance) -> Step | None:
-    """With nothing else to do, each classifier's best trial may try stronger settings, and then seeds are added."""
-    if state.space.is_exhaustive:
+    """With nothing else to do, trials that do not lead may also try stronger settings, and then seeds are added."""
+    if state.space.is_exhaustive or not state.archive.trials:
         return None
-    by_loss = sorted(state.archive.trials, key=lambda trial: -trial.loss)
-    bests = {trial.candidate.recipe.classifier: trial for trial in by_loss}.values()
-    promising = [trial for trial in state.archive.shortlist if trial in bests] if by_loss else []
-    return (
-        _refine(state, allowance) or ladder.stronger(state, allowance, promising) or ladder.new_seed(state, allowance)
-    )
+    return ladder.stronger(state, allowance, state.archive.shortlist) or ladder.new_seed(state, allowance)

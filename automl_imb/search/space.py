@@ -15,6 +15,8 @@ from automl_imb.evaluation.candidate import STAGES, Candidate, Recipe, prefixed
 # Training sizes come from one list, so that searches on nearly the same rows choose the same and share their fits.
 SIZES = [int(round(250 * 2 ** (step / 2), -1)) for step in range(2, 36)]
 FEWEST_ROWS_A_CLASS = 20
+# Thinning to more than this share of the rows saves too little to be worth a second fit on all of them.
+NEARLY_ALL = 0.65
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,12 @@ class SearchSpace:
     def is_thinned(self, candidate: Candidate) -> bool:
         """Whether it trains on fewer rows than it could."""
         return candidate.rows is not None and self.on_rows(candidate, None).rows != candidate.rows
+
+    def rounded_up(self, candidate: Candidate) -> Candidate:
+        """The candidate on all the rows that it can take, if it is on nearly all."""
+        whole = self.on_rows(candidate, None)
+        is_near = candidate.rows is not None and candidate.rows > NEARLY_ALL * (whole.rows or self.most_rows)
+        return whole if is_near else candidate
 
     def sizes(self, candidate: Candidate) -> list[Candidate]:
         """The candidate as it is, and then on ever fewer rows."""

@@ -55,6 +55,11 @@ class Trial:
     first_round: tuple[float, np.ndarray] = None  # type: ignore[assignment]
 
     @property
+    def kind(self) -> tuple[str, object]:
+        """Its classifier and view. Trials of one kind tend to make the same mistakes."""
+        return self.candidate.recipe.classifier, self.candidate.params.get("view")
+
+    @property
     def seconds(self) -> float:
         return sum(fit.seconds for fit in self.fits)
 

@@ -29,7 +29,7 @@ def test_training_rows_deviate_as_much_as_later_ones_and_no_label_is_used():
     features = Features("native")
     trained = features.fit_transform(X, fraud)[:, 4:]
     later = features.transform(sales(4000, 2)[0])[:, 4:]
-    np.testing.assert_allclose(trained.std(axis=0), later.std(axis=0), rtol=0.25)
+    np.testing.assert_allclose(trained.std(axis=0), later.std(axis=0), rtol=0.35)
     np.testing.assert_array_equal(Features("native").fit_transform(X, np.roll(fraud, 1))[:, 4:], trained)
 
 

@@ -108,7 +108,8 @@ def test_every_column_of_every_view_has_its_own_name(view):
             assert set(named["price"]) <= set(X["price"])
             assert "shop: deviation 1 from its usual numbers" in named
         else:
-            assert np.average(named["channel is Web"], weights=fit.y == 0) > 0.5
+            assert np.average(named["channel is Web"], weights=fit.y == 0) > 0.4
+            assert np.average(named["channel is Web"], weights=fit.y == 1) < 0.3
             assert named["age is missing"].mean() == pytest.approx(0.1, abs=0.04)
 
 

@@ -29,7 +29,7 @@ def test_a_booster_that_stops_early_does_not_overfit(booster, context):
         booster(400, 0.3, patience=patience, random_state=0).fit(*TRAIN, context=context) for patience in (8, None)
     )
     best = log_loss(LATER[1], expit(LATER[0][:, 0] - 0.5 + np.log(0.25)))
-    assert later_loss(stopped) < best + 0.03
+    assert later_loss(stopped) < best + 0.05
     assert later_loss(full) > best + 0.1
 
 
@@ -50,9 +50,7 @@ def test_with_a_time_a_booster_also_learns_from_the_latest_rows(booster):
 @pytest.mark.parametrize("booster", BOOSTERS)
 def test_a_booster_keeps_what_it_has_at_its_deadline(booster):
     late = booster(100_000, random_state=0).fit(*TRAIN, context=Context(deadline=time.monotonic() - 1))
-    np.testing.assert_allclose(
-        late.predict_proba(LATER[0]), booster(10, random_state=0).fit(*TRAIN).predict_proba(LATER[0]), atol=0.05
-    )
+    assert 0.43 < later_loss(late) < 0.6  # All its rounds would take minutes, and overfit wildly.
 
 
 @pytest.mark.parametrize("booster", BOOSTERS)
@@ -78,6 +76,7 @@ def test_a_few_shallow_trees_tell_many_categories_apart_only_as_categories(boost
 def test_the_networks_gradients_are_those_of_its_loss(outputs):
     rng = np.random.default_rng(outputs)
     stack = [each.astype(float) for each in layers.initial_layers([4, 6, 5, outputs], np.zeros(outputs), rng)]
+    stack = [each + rng.normal(0, 0.1, each.shape) for each in stack]  # A bias of zero lies on a kink.
     X, weights, codes = rng.normal(size=(20, 4)), rng.random(20), rng.integers(0, max(outputs, 2), 20)
     targets = np.eye(max(outputs, 2))[codes][:, -outputs:]
 

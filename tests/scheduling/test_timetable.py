@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 from automl_imb import Start
 from tests.scheduling.simulation import FakeWorkers, simulate
@@ -67,6 +68,7 @@ TROUBLES = {
         "seconds": lambda task, fit, problem: 40 if task.split == problem.plan.scopes[0].whole else fit,
     },
 }
+TROUBLES["slow_on_all_rows"] = TROUBLES["slow_to_refit"] | {"refit": False}
 
 
 @pytest.mark.parametrize("workers", [1, 3, 64])
@@ -77,6 +79,18 @@ def test_a_troublesome_plugin_costs_neither_the_budget_nor_the_model_nor_the_est
     assert run.elapsed <= 1.03 * BUDGET
     assert run.finished.shipped.members
     assert len(run.finished.outer) == 5
+
+
+def test_if_the_best_trial_cannot_be_refitted_in_time_a_folds_model_answers_in_the_users_labels():
+    X, y = SMALL
+    problem = problem_of(X, np.array(["no", "yes"])[y], [centroids("a", 1)], outer_cv=None, max_trials=1)
+    whole = problem.plan.scopes[0].whole
+    run = simulate(problem, 10, FakeWorkers(1, lambda task: 7 if task.split == whole else 1))
+    model = run.finished.shipped.best_model
+    assert run.elapsed <= 10
+    assert run.notes == ["There was no time to fit best_pipeline_ on all the rows, so it is that of one fold."]
+    for classifier in (model.classifier, clone(model.classifier).fit(X, np.array(["no", "yes"])[y])):
+        assert np.mean((classifier.predict(model.view.transform(X)) == "yes") == y) > 0.6
 
 
 @pytest.mark.parametrize("workers", [1, 4])

@@ -30,6 +30,9 @@ class Centroids(ClassifierMixin, BaseEstimator):
     def decision_function(self, X):
         return X @ self.direction_
 
+    def predict(self, X):
+        return self.classes_[(self.decision_function(X) > 0).astype(int)]
+
 
 def centroids(name, fit_seconds=0.1, **more):
     """A spec that says how long its fits take."""

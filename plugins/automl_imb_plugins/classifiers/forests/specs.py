@@ -13,6 +13,9 @@ from automl_imb_plugins.lazy import moved_class
 N_TREES = 40
 # Unpruned trees grow with the rows, and with them the model's memory and file.
 MOST_ROWS = 100_000
+# A stronger forest has so many trees, on a table small enough for that.
+MOST_TREES = 160
+MOST_ROWS_FOR_MORE_TREES = 20_000
 FOREST = {
     **TREE_VIEWS,
     "n_estimators": Choice([40, 80, 160]),
@@ -31,7 +34,7 @@ BALANCED_TREE_TYPES = [
 
 
 def forest_specs() -> list[ClassifierSpec]:
-    forest = partial(ClassifierSpec, view="encoded", max_rows=MOST_ROWS)
+    forest = partial(ClassifierSpec, view="encoded", max_rows=MOST_ROWS, threads=True, stronger=more_trees)
     return [
         forest(
             "extra_trees",
@@ -63,6 +66,11 @@ def forest_specs() -> list[ClassifierSpec]:
             trusted=BALANCED_TREE_TYPES,
         ),
     ]
+
+
+def more_trees(params: Params, data: DataSummary) -> Params | None:
+    can_grow = params.get("n_estimators", N_TREES) < MOST_TREES and data.n_rows <= MOST_ROWS_FOR_MORE_TREES
+    return {**params, "n_estimators": MOST_TREES} if can_grow else None
 
 
 def extra_trees(**params: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 from automl_imb.contract import Choice, ClassifierSpec, DataSummary, Float, Int, Params
 from automl_imb_plugins.classifiers.spaces import SMOOTH
-from automl_imb_plugins.lazy import dotted, later
+from automl_imb_plugins.lazy import later, moved_class
 
 # The stronger settings: the numbers are first cut into bins, and then the layers are widened and learn more slowly.
 STRONG_BINS = 8
@@ -26,7 +26,7 @@ def network_specs() -> list[ClassifierSpec]:
             seconds=mlp_seconds,
             warm_up=partial(import_module, "sklearn.neural_network"),
             max_rows=MLP_ROWS,
-            moved={dotted("classifiers.unchecked.MLPClassifier"): "sklearn.neural_network.MLPClassifier"},
+            moved=moved_class("MLPClassifier", "classifiers.unchecked", "classifiers.networks.mlp"),
         ),
         ClassifierSpec(
             "network",
@@ -68,7 +68,7 @@ def network_seconds(params: Params, data: DataSummary) -> float:
 
 
 def mlp(units: int = 32, **params: Any) -> Any:
-    from sklearn.neural_network import MLPClassifier
+    from automl_imb_plugins.classifiers.networks.mlp import MLPClassifier
 
     return MLPClassifier(**{"hidden_layer_sizes": (units,), "solver": "lbfgs", "max_iter": 60} | params)
 
