@@ -42,7 +42,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
     max_trials : int, optional
         Trials in each search. With no time limit, a run is repeatable.
     samplers, classifiers, tuners, selectors : list of names or specs, optional
-        By default, those that are installed.
+        By default, those that are installed. ``tuners=["none"]`` searches without tuning.
     spaces : dict, optional
         Replaces components' spaces, as in ``{"rbf_svm": {"C": Choice([1, 10])}}``.
     outer_cv : "auto", int, splitter, list of folds or None, default="auto"
@@ -68,7 +68,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
     day_first : bool, optional
         How numbers and dates in text cells are written, where the cells leave it open.
     n_jobs : int, default=-1
-        Worker processes; -1 is one a core, up to 16.
+        Worker processes; -1 is one a core, up to 16. While some are idle, a fit may use their cores as threads.
     executor : distributed.Client or str, optional
         A Dask client or a scheduler's address, to run the trials there instead.
     run_dir : str or Path, optional

@@ -15,6 +15,8 @@ from automl_imb.errors import InputError, describe, unknown
 
 OWN_PACKAGE = "automl-imb"
 KINDS: dict[str, type[Spec]] = {each.kind: each for each in (SelectorSpec, SamplerSpec, ClassifierSpec, TunerSpec)}
+# Naming this tuner, or none at all, gives a search without tuning.
+NO_TUNER = "none"
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,14 @@ class Registry:
             ]
         specs: dict[str, Spec] = {}
         for each in [wanted] if isinstance(wanted, str | Spec) else wanted:
+            if kind == "tuner" and each == NO_TUNER:
+                continue
             spec = self.find(kind, each).spec if isinstance(each, str) else each
             if not isinstance(spec, KINDS[kind]):
                 raise InputError(f"{kind}s takes names or {KINDS[kind].__name__} objects, not {each!r}.")
             if specs.setdefault(spec.name, spec) is not spec:
                 raise InputError(f"Two {kind}s are both called {spec.name!r}. Rename one.")
-        if not specs and kind != "tuner":  # A search can do without tuning.
+        if not specs and kind != "tuner":
             raise InputError(f"The list of {kind}s is empty. Name at least one, or pass None for the defaults.")
         return list(specs.values())
 

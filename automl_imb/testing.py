@@ -1,8 +1,10 @@
 """Checks that a plugin keeps the contract. In a plugin's own tests: ``check_spec(spec)``."""
 
 import tempfile
+import time
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,9 @@ import optuna
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import has_fit_parameter
 
-from automl_imb.contract import Axis, Choice, ClassifierSpec, DataSummary, Float, Int, Params, Space, Spec
+from automl_imb.contract import Axis, Choice, ClassifierSpec, Context, DataSummary, Float, Int, Params, Space, Spec
 from automl_imb.contract.spaces import middle
+from automl_imb.encoding.views import UNENCODED
 from automl_imb.errors import ModelFileError, describe
 from automl_imb.estimator import AutoImbClassifier, load
 from automl_imb.evaluation.building import build
@@ -21,6 +24,7 @@ from automl_imb.execution.ambient import library_defaults, quiet_optuna
 from automl_imb.nested import baseline
 
 SUMMARY = DataSummary((90, 30), 4)
+MOST_STRONGER_STEPS = 8
 TUNED: Space = {"a": Float(1e-3, 10, log=True), "b": Int(1, 9), "c": Choice(["x", "y", None])}
 
 
@@ -42,6 +46,8 @@ def run_checks(spec: Spec) -> Iterator[tuple[str, str | None]]:
             "leaves its input unchanged": _keeps_input,
             "declared abilities are true": _abilities,
             "cached equals uncached": _caches,
+            "works with a context": _takes_context,
+            "stronger points fit and come to an end": _grows_stronger,
             "runs in a search and survives saving": _searched,
         }
     for name, check in checks.items():
@@ -73,7 +79,8 @@ def _points(spec: Spec) -> list[Params]:
 def _output(spec: Spec, X: np.ndarray, y: np.ndarray, point: Params | None = None, **options: Any) -> tuple[Any, Any]:
     """The fitted component, and what it gives for its own rows."""
     point = _points(spec)[0] if point is None else point
-    component = build(spec, point, DataSummary(tuple(np.bincount(y)), X.shape[1]), 0)
+    threads = options["context"].threads if "context" in options else 1
+    component = build(spec, point, DataSummary(tuple(np.bincount(y)), X.shape[1]), 0, threads)
     if spec.kind == "sampler":
         return component, np.column_stack(component.fit_resample(X, y))
     if point.get("balance"):
@@ -113,7 +120,7 @@ def _abilities(spec: Any) -> str | None:
     X[::5, 1] = np.nan
     claims = [
         (spec.multiclass, _rows(70, 30, 20), "three classes", "multiclass=False"),
-        (getattr(spec, "view", "") == "native", (X, y), "missing values", "another view"),
+        (getattr(spec, "view", "") in UNENCODED, (X, y), "missing values", "another view"),
     ]
     for claimed, rows, ability, remedy in claims:
         try:
@@ -134,9 +141,34 @@ def _caches(spec: Spec) -> str | None:
     return None
 
 
+def _takes_context(spec: Any) -> str | None:
+    if spec.kind != "classifier" or not has_fit_parameter(_output(spec, *_rows())[0], "context"):
+        return None
+    context = Context(columns=list("abcd"), validation=_rows(20, 10))
+    alone = _output(spec, *_rows(), context=context)[1]
+    if spec.threads and not np.allclose(_output(spec, *_rows(), context=replace(context, threads=2))[1], alone):
+        return "Its output depends on the number of threads. Declare threads=False."
+    if not np.isfinite(_output(spec, *_rows(), context=replace(context, deadline=time.monotonic()))[1]).all():
+        return "Past its deadline its output is not finite. Always take a first step."
+    return None
+
+
+def _grows_stronger(spec: Any) -> str | None:
+    if not getattr(spec, "stronger", None):
+        return None
+    point = _points(spec)[0]
+    for step in range(MOST_STRONGER_STEPS):
+        if (point := spec.stronger(point, SUMMARY)) is None:
+            return None
+        if step == 0:  # Later ones may be slow.
+            _output(spec, *_rows(), point)
+    return f"It still offers a stronger point after {MOST_STRONGER_STEPS} steps. Return None at the strongest."
+
+
 def _searched(spec: Spec) -> str | None:
     plain = (*baseline.SPECS, ClassifierSpec("(plain)", LogisticRegression), spec)
     specs = {f"{each.kind}s": [each] for each in plain}  # The last of each kind counts.
+    specs.setdefault("tuners", [])
     model = AutoImbClassifier(max_trials=1, outer_cv=None, inner_cv=2, n_jobs=1, verbose=False).set_params(**specs)
     X, y = _rows()
     proba = model.fit(X, y).predict_proba(X)

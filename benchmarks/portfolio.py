@@ -13,7 +13,7 @@ import numpy as np
 from automl_imb.evaluation.candidate import Candidate, Recipe, Task
 from automl_imb.evaluation.evaluator import Evaluator
 from automl_imb.finishing.calibration import calibrate
-from automl_imb.finishing.ensemble import blend, ensemble_weights, prior_weight
+from automl_imb.finishing.ensemble import ensemble_weights, pool, prior_weight
 from automl_imb.folds.plan import make_plan
 from automl_imb.metrics import standard
 from automl_imb.metrics.predictions import Predictions
@@ -72,7 +72,7 @@ class Case:
     def scores(self, chosen: list[int]) -> list[float]:
         """Average precision, balanced accuracy and the share of log loss saved, for the ensemble of these."""
         y, weights = self.stored["y"], self.stored["w"]
-        proba = blend(
+        proba = pool(
             zip(
                 ensemble_weights(self.inner[chosen], y, weights, prior_weight(range(len(chosen)))),
                 self.tests[chosen],

@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 import pytest
+from lightgbm import LGBMClassifier
 from scipy.special import expit
 from sklearn.metrics import log_loss, roc_auc_score
 
@@ -105,3 +106,13 @@ def test_the_network_takes_several_classes_and_stops_at_its_deadline():
     X, y = several((600, 200, 100))
     assert NetworkClassifier(random_state=0).fit(X, y).score(X, y) > 0.95
     assert NetworkClassifier().fit(X, y, context=Context(deadline=time.monotonic() - 1)).n_iter_ == 1
+
+
+def test_our_lightgbm_grows_the_librarys_own_trees_and_prints_nothing(capfd):
+    settings = {"n_estimators": 20, "learning_rate": 0.1, "num_leaves": 8, "min_child_samples": 3, "max_bin": 15}
+    settings |= {"colsample_bytree": 0.5, "reg_lambda": 1.0, "random_state": 0}
+    ours = LightGBMClassifier(**settings).fit(*TRAIN)
+    theirs = LGBMClassifier(**settings, subsample=0.8, subsample_freq=1, n_jobs=1, verbosity=-1).fit(*TRAIN)
+    np.testing.assert_allclose(ours.predict_proba(LATER[0]), theirs.predict_proba(LATER[0]), atol=1e-6)
+    LightGBMClassifier(patience=5, categorical=[7]).fit(np.abs(TRAIN[0]).round(), TRAIN[1])
+    assert capfd.readouterr() == ("", "")

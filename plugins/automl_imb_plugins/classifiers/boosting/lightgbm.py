@@ -63,10 +63,14 @@ class LightGBMClassifier(Flattens, BoostedTrees):
 
         params = self._library_params(len(rows.X), context.threads)
         categorical: Any = list(self.categorical) or "auto"
-        training = lightgbm.Dataset(rows.X, rows.codes, weight=rows.weights, categorical_feature=categorical)
+        training = lightgbm.Dataset(
+            rows.X, rows.codes, weight=rows.weights, categorical_feature=categorical, params=params
+        )
         booster = lightgbm.Booster(params, training)
         if watched:
-            booster.add_valid(training.create_valid(watched.X, watched.codes, watched.weights), "watched")
+            booster.add_valid(
+                training.create_valid(watched.X, watched.codes, watched.weights, params=params), "watched"
+            )
         best, least = 0, np.inf
         for done in range(1, rounds + 1):
             booster.update()
