@@ -22,17 +22,22 @@ def read_portfolio() -> dict[str, list[dict[str, Any]]]:
 
 def starts(portfolio: dict[str, list[dict[str, Any]]], name: str, data: DataSummary) -> list[Start]:
     """A classifier's entries, each ranked by its place in the list that suits the data."""
-    first = portfolio["large"] if can_stop_early(data) and data.n_rows > LARGE_ROWS else []
-    ranked = enumerate([*first, *portfolio["starts"]], 1 - len(first))
+    first = portfolio["large"] if _is_large(data) else []
+    usual = [entry for entry in portfolio["starts"] if data.n_rows >= entry.get("fewest_rows", 0)]
+    ranked = enumerate([*first, *usual], 1 - len(first))
     return [
         Start(_point(entry, data), rank, entry.get("rows")) for rank, entry in ranked if entry["classifier"] == name
     ]
 
 
+def _is_large(data: DataSummary) -> bool:
+    return can_stop_early(data) and data.n_rows > LARGE_ROWS
+
+
 def _point(entry: dict[str, Any], data: DataSummary) -> dict[str, Any]:
-    params = {key: value for key, value in entry.items() if key not in ("classifier", "rows")}
+    params = {key: value for key, value in entry.items() if key not in ("classifier", "rows", "fewest_rows")}
     if "learning_rate" in params and "n_estimators" in params:
-        if can_stop_early(data) and data.n_rows > LARGE_ROWS:
+        if _is_large(data):
             del params["n_estimators"]
             params["learning_rate"] = QUICK_RATE
         elif data.n_classes > 2:
