@@ -48,7 +48,7 @@ def fit_deviations(
         for known, encoded in splits:
             means = _means(scaled[known], position[known], position.max() + 1)
             residuals[encoded] = scaled[encoded] - means[position[encoded]]
-        means = _means(scaled, position, position.max() + 1, prior_rows=1e-9)
+        means = _means(scaled, position, position.max() + 1, prior_rows=np.finfo(float).eps)
         explained = 1 - np.nanmean(residuals**2, axis=0)
         kept = (explained > LEAST_EXPLAINED) & (np.nanmean((scaled - means[position]) ** 2, axis=0) > LEAST_LEFT)
         if kept.any():
@@ -93,7 +93,9 @@ def _scaled(scale: Usual, numbers: np.ndarray) -> np.ndarray:
     return (np.arcsinh(numbers[:, scale["columns"]] / scale["units"]) - scale["centres"]) / scale["spreads"]
 
 
-def _means(scaled: np.ndarray, position: np.ndarray, values: int, prior_rows: float = PRIOR_ROWS) -> np.ndarray:
+def _means(
+    scaled: np.ndarray, position: np.ndarray, values: int, prior_rows: float | np.floating = PRIOR_ROWS
+) -> np.ndarray:
     """By value and column, not counting missing cells."""
     means = np.empty((values, scaled.shape[1]))
     for at, column in enumerate(scaled.T):

@@ -116,6 +116,8 @@ class Fit:
         The pickled `FoldModel`.
     seconds_a_row
         How long the classifier took to score a held row, if that was measured.
+    cut_short
+        Whether a classifier that knew its deadline passed it, and so may have stopped before it was done.
     """
 
     scores: np.ndarray
@@ -125,3 +127,4 @@ class Fit:
     native: np.ndarray | None = None
     model: bytes | None = None
     seconds_a_row: float | None = None
+    cut_short: bool = False

@@ -86,7 +86,8 @@ class Evaluator:
         if task.split != self.stages.whole:
             model = replace(model, sampler=None)
         kept = cloudpickle.dumps(model) if task.keep else None
-        return Fit(scores, 0.0, fitted.counts_before, fitted.rows.summary.class_counts, native, kept, seconds_a_row)
+        counts = fitted.counts_before, fitted.rows.summary.class_counts
+        return Fit(scores, 0.0, *counts, native, kept, seconds_a_row, fitted.cut_short)
 
     def _permute(self, task: Task) -> Fit:
         data, held = self.data, self.stages.splits[task.split].held

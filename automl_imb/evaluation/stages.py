@@ -36,11 +36,12 @@ CONTEXT_FOLDS = 5
 
 @dataclass(frozen=True)
 class Fitted:
-    """A fitted candidate, the rows that its classifier got, and the rows by class before the sampler."""
+    """A fitted candidate, the rows that its classifier got, and what `Fit` says of them."""
 
     model: FoldModel
     rows: Rows
     counts_before: tuple[int, ...]
+    cut_short: bool
 
 
 class Stages:
@@ -69,7 +70,7 @@ class Stages:
         key = (key, view_name)
         view, rows = self.cache(key, lambda: self._view(view_name, encoder, rows))
         key = (key, seed)
-        if self._validates(spec, params, rows):
+        if spec.wants_validation(params, rows.summary) and self._takes_context(spec, params, rows):
             key = (key, "validated")
             rows = self._with_validation(rows, seed)
         counts_before = rows.summary.class_counts
@@ -91,7 +92,8 @@ class Stages:
         cache: Cache = self.cache.within((key, split == self.whole, spec.cache_scope))
         base = replace(base, threads=task.threads, cache=cache)
         classifier, offset = self._classify(spec, params, rows, split, seed, base)
-        return Fitted(FoldModel(encoder, view, selector, sampler, classifier, offset), rows, counts_before)
+        cut_short = base.out_of_time() and self._takes_context(spec, params, rows)
+        return Fitted(FoldModel(encoder, view, selector, sampler, classifier, offset), rows, counts_before, cut_short)
 
     def _encode(self, split: int, most: int | None, coded: bool) -> tuple[Encoder, Rows]:
         data, seed = self.data, split_seed(self.seed, split)
@@ -115,15 +117,12 @@ class Stages:
             categorical=view.categorical_,
         )
 
-    def _validates(self, spec: Any, params: Params, rows: Rows) -> bool:
-        def takes_context() -> bool:
-            return _takes(build(spec, params, rows.summary, 0).fit, "context")
-
-        wanted = spec.wants_validation(params, rows.summary)
-        return wanted and self.cache(("takes context", spec.name, repr(params)), takes_context)
+    def _takes_context(self, spec: Spec, params: Params, rows: Rows) -> bool:
+        key = "takes context", spec.name, repr(params)
+        return self.cache(key, lambda: _takes(build(spec, params, rows.summary, 0).fit, "context"))
 
     def _with_validation(self, rows: Rows, seed: int) -> Rows:
-        """The last of several folds is the latest window, if there is a time."""
+        """The rows less those for early stopping: the last of several folds, which with a time is the latest."""
         folds = Splitter(self.data, seed, self.time_gap).make(rows.sources, VALIDATION_PARTS)
         if not folds:
             return rows

@@ -36,7 +36,8 @@ class ClassWeighted(_Wrapper):
     """A classifier fitted with class weights: ``balance`` is 0 for none, and 1 for classes of equal weight."""
 
     def __init__(self, estimator: Any, balance: float = 1.0) -> None:
-        self.estimator, self.balance = estimator, balance
+        self.estimator = estimator
+        self.balance = balance
 
     def fit(self, X: Any, y: Any, sample_weight: np.ndarray | None = None, **options: Any) -> "ClassWeighted":
         weights = class_weights(y, self.balance, sample_weight)
@@ -55,7 +56,8 @@ class WholeCategories(MetaEstimatorMixin, BaseEstimator):
     """
 
     def __init__(self, sampler: Any, categorical: Sequence[Sequence[int]]) -> None:
-        self.sampler, self.categorical = sampler, categorical
+        self.sampler = sampler
+        self.categorical = categorical
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> "WholeCategories":
         self.fit_resample(X, y)
@@ -64,7 +66,8 @@ class WholeCategories(MetaEstimatorMixin, BaseEstimator):
     def fit_resample(self, X: np.ndarray, y: np.ndarray, **options: Any) -> tuple[np.ndarray, np.ndarray]:
         self.sampler_ = clone(self.sampler, safe=False)
         new_X, new_y = self.sampler_.fit_resample(X, y, **options)
-        new_X, broken = np.array(new_X), np.zeros(len(new_y), bool)
+        new_X = np.array(new_X)
+        broken = np.zeros(len(new_y), bool)
         for block in self.categorical:
             flags = new_X[:, block]
             broken |= ((flags != 0) & (flags != 1)).any(axis=1) | (flags.sum(axis=1) > 1)

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from automl_imb.contract import thin
+from automl_imb.contract.context import Folds
 from automl_imb.errors import InputError
 from automl_imb.folds.coverage import coverage_notes
-from automl_imb.folds.splits import Folds, Splitter
+from automl_imb.folds.splits import Splitter
 from automl_imb.schema.dataset import Dataset
 
 FEW_POSITIVES = 60

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from automl_imb.contract.context import Folds
 from automl_imb.errors import InputError
 from automl_imb.schema.dataset import Dataset
-
-Folds = list[tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,10 @@ class Assessed:
 
 
 class Assessment:
-    """Call `request_all_rows`, `request_kept_rows` and `result` in turn, and run ``scores`` between them."""
+    """Gets one search's last calibration and its predictions on held-out rows.
+
+    Call `request_all_rows`, `request_kept_rows` and `result` in turn, and run ``scores`` between them.
+    """
 
     def __init__(self, search: SearchState, screen: Members, scores: RowScores) -> None:
         self.problem = search.problem

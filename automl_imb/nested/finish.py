@@ -16,7 +16,6 @@ from automl_imb.finishing.calibration import Calibration
 from automl_imb.nested.assessment import Assessed, Assessment
 from automl_imb.nested.row_scores import RowScores
 from automl_imb.scheduling.dispatcher import WAIT_SECONDS
-from automl_imb.scheduling.finishing import LastFit
 from automl_imb.scheduling.timetable import Timetable
 from automl_imb.search.state import SearchState
 from automl_imb.search.trial import Members, Trial
@@ -38,7 +37,7 @@ class Finisher:
 
     def __init__(self, timetable: Timetable, others: list[SearchState], notes: list[str]) -> None:
         self.timetable = timetable
-        self.plan = timetable.finishing
+        self.reserve = timetable.reserve
         self.dispatcher = timetable.dispatcher
         self.final = timetable.final
         self.others = others
@@ -62,17 +61,18 @@ class Finisher:
         members = [
             (weight, trial, self._models(trial, self._splits(final, trial))) for weight, trial in final.archive.members
         ]
+        self._describe_shortfalls()
         return Shipped(members, assessed.calibrations, assessed.sharpening, best, self._best_model(best))
 
     def importances(self, outer: list[SearchState]) -> np.ndarray | None:
         """By outer fold and column, for each fold's leading member, if there is time."""
-        has_time = self.plan.importance_seconds(outer) < self.timetable.time_for_importance
-        if not has_time or not 0 < len(self.final.problem.data.schema.columns) <= MOST_COLUMNS:
+        columns = len(self.final.problem.data.schema.columns)
+        if not 0 < columns <= MOST_COLUMNS or not self.timetable.has_time_for_importance(outer):
             return None
-        tasks = [self.plan.importance_task(search) for search in outer]
+        tasks = [self.reserve.importance_task(search) for search in outer]
         for task in tasks:
             self.dispatcher.request(task, expected=math.inf)
-        while self.dispatcher.pending and self.timetable.time_for_importance > 0:
+        while self.dispatcher.pending and self.timetable.has_time_for_importance([]):
             self.dispatcher.wait(WAIT_SECONDS, self.timetable.end)
         fits = [fit.scores for task in tasks if isinstance(fit := self.dispatcher.results.get(task.key), Fit)]
         return np.array(fits) if fits else None
@@ -82,7 +82,7 @@ class Finisher:
         if not self._fit_members(searches) or self._drop_failed(searches):
             return None
         self._gather_scores(searches)
-        screens = self.plan.screens(searches, self.timetable.time_for_workers, leaders_only=interrupted)
+        screens = self.reserve.screens(searches, self.timetable.time_for_workers, leaders_only=interrupted)
         assessments = [Assessment(each, screens[each], self._scores) for each in searches]
         for assessment in assessments:
             assessment.request_all_rows()
@@ -103,21 +103,20 @@ class Finisher:
     def _fit_members(self, searches: list[SearchState]) -> bool:
         """False if time ran out, and the trials that were not ready had to be taken out."""
         dispatcher, timetable = self.dispatcher, self.timetable
-        for fit in [] if self._is_out_of_time else self.plan.missing_fits(searches):
+        for fit in [] if self._is_out_of_time else self.reserve.missing_fits(searches):
             dispatcher.request(fit.task, fit.seconds, fit.with_model)
         while dispatcher.pending:
             dispatcher.wait(WAIT_SECONDS, timetable.last_fit_deadline)
             if dispatcher.pending and timetable.time_for_workers < 0 and self._keep_only_ready(searches):
                 dispatcher.abandon()
-                self._is_out_of_time = True
                 return False
-        return True
+        members = ((search, trial) for search in searches for _, trial in search.archive.members)
+        return all(self._is_ready(*each) for each in members) or not self._keep_only_ready(searches)
 
     def _keep_only_ready(self, searches: list[SearchState]) -> bool:
         """Take out the trials that lack a last fit, unless that would leave a search with none."""
         ready = {
-            search: [trial for trial in search.archive.trials if self._are_ready(self.plan.last_fits(search, trial))]
-            for search in searches
+            search: [trial for trial in search.archive.trials if self._is_ready(search, trial)] for search in searches
         }
         if not all(ready.values()):
             return False
@@ -125,11 +124,12 @@ class Finisher:
             names = ", ".join(dict.fromkeys(trial.candidate.recipe.name for trial in late))
             self.notes.append(f"Left {names} out of the model: there was no time to fit it on all the rows.")
         for search in searches:
-            search.withdraw(trial for trial in search.scored if trial not in ready[search])
+            search.pass_over(trial for trial in search.scored if trial not in ready[search])
+        self._is_out_of_time = True
         return True
 
-    def _are_ready(self, fits: list[LastFit]) -> bool:
-        return all(self.dispatcher.has(each.task, each.with_model) for each in fits)
+    def _is_ready(self, search: SearchState, trial: Trial) -> bool:
+        return all(map(self.reserve.is_ready, self.reserve.last_fits(search, trial)))
 
     def _gather_scores(self, searches: list[SearchState]) -> None:
         """Start from the scores that the members' fits gave their held rows."""
@@ -188,6 +188,22 @@ class Finisher:
             if unfit:
                 search.withdraw(unfit, Failure("it cannot ship"))
 
+    def _describe_shortfalls(self) -> None:
+        """Say how much of the model is less than it could be."""
+        final, results = self.final, self.dispatcher.results
+        thinned = cut_short = 0.0
+        for weight, trial in final.archive.members:
+            fits = (results[trial.candidate.key, split] for split in self._splits(final, trial))
+            thinned += weight * final.space.is_thinned(trial.candidate)
+            cut_short += weight * any(isinstance(fit, Fit) and fit.cut_short for fit in fits)
+        remedy = (
+            "Raise the time budget." if self.timetable.is_timed else "They failed on more, or the search was ended."
+        )
+        if thinned:
+            self.notes.append(f"Members with {thinned:.0%} of the weight were fitted on only some rows. {remedy}")
+        if cut_short:
+            self.notes.append(f"Members with {cut_short:.0%} of the weight stopped training at the deadline. {remedy}")
+
     def _describe_scoring(self, screen: Members, every_search_screened: bool) -> None:
         plan = self.final.problem.plan
         if not plan.is_sampled:
@@ -211,10 +227,11 @@ class Finisher:
     def _best_model(self, best: Trial) -> FoldModel:
         """The best trial on all the rows or, if that did not end in time, on its last fold's."""
         scope = self.final.scope
-        if (best.candidate.key, scope.whole) in self.dispatcher.models:
+        last_fold = scope.repeats[0][-1].split
+        if self.reserve.is_ready(self.reserve.whole_fit(best)) or self.final.problem.refits(best.candidate):
             return self._models(best, [scope.whole])[0]
         self.notes.append("There was no time to fit best_pipeline_ on all the rows, so it is that of one fold.")
-        (model,) = self._models(best, [scope.repeats[0][-1].split])
+        (model,) = self._models(best, [last_fold])
         return replace(model, classifier=Relabelled.of(model.classifier, self.final.problem.data.classes.labels))
 
     def _models(self, trial: Trial, splits: list[int]) -> list[FoldModel]:

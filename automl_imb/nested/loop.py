@@ -78,20 +78,20 @@ class Loop:
         moved = self._receive()
         if dispatcher.is_short_of_work and self._give_turn():
             moved = True
-            if dispatcher.is_short_of_work and dispatcher.executor.slots > len(dispatcher.pending):
+            if dispatcher.has_idle_worker:
                 return True  # Cores become threads only once no search has more for them to do.
         if not moved and not dispatcher.pending:
             return False
         if self._has_models():  # A trial that turns out too slow to end in time gives way to others.
-            dispatcher.shed(timetable.deadline + timetable.grace - self.budget.elapsed)
+            dispatcher.shed(timetable.time_for_queue)
         before = self.budget.elapsed
         dispatcher.wait(0 if moved else TICK_SECONDS, timetable.deadline)
-        if not dispatcher.fits_run and not dispatcher.executor.working():
+        if dispatcher.is_starting:
             self._waited_for_workers += self.budget.elapsed - before
         return True
 
     def _has_models(self) -> bool:
-        return all(search.scored or (search in self._idle and not search.running) for search in self.searches)
+        return all(search.has_model or (search in self._idle and not search.running) for search in self.searches)
 
     def _give_turn(self) -> bool:
         for search in sorted(self.searches, key=self.timetable.progress):
@@ -132,7 +132,7 @@ class Loop:
             search.exhaust(step)
             return None
         if search.scored and not allowance.affords(candidate, TUNER):
-            search.refuse_point(step)
+            search.refuse_point(step, allowance.left)
             return None
         return Try(candidate, TUNER, step.tuner, step.opened)
 
@@ -163,12 +163,12 @@ class Loop:
 
     def _settle(self, search: SearchState, ended: Round) -> None:
         search.settle(ended)
-        self.timetable.record(search, ended.trial, len(ended.fits))
+        self.timetable.record(search, ended)
         self._idle.discard(search)
 
     def _wind_down(self) -> None:
         """Let fits that are about to end do so, and record what has ended."""
-        dispatcher, until = self.dispatcher, self.budget.elapsed + self.timetable.grace
+        dispatcher, until = self.dispatcher, self.timetable.end_of_grace()
         dispatcher.shed(-1)
         while dispatcher.pending and self.budget.elapsed < until:
             dispatcher.wait(until - self.budget.elapsed, until)

@@ -58,7 +58,7 @@ class RowScores:
         self._wanted = {}
         self.dispatcher.drain()
         for key, task in tasks.items():
-            result = self.dispatcher.results.pop(task.key)
+            result = self.dispatcher.take(task)
             if isinstance(result, Failure):
                 self.failures[key] = result
             elif task.rows is not None:

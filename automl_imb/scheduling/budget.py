@@ -18,7 +18,7 @@ LEAST_LIMIT = 1.0
 LEAST_FINISHING_LIMIT = 5.0
 # Compiling can take this long, and its result is kept for later runs only if it is allowed to end.
 LEAST_WARM_UP_LIMIT = 15.0
-WARM_UP_SHARE = 0.4
+WARM_UP_LIMIT_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Budget:
         """When to give up on a component that is still being loaded."""
         if self.seconds is None or not self.has_rivals:
             return WARM_UP_LIMIT
-        return min(max(WARM_UP_SHARE * self.seconds, LEAST_WARM_UP_LIMIT), WARM_UP_LIMIT)
+        return min(max(WARM_UP_LIMIT_SHARE * self.seconds, LEAST_WARM_UP_LIMIT), WARM_UP_LIMIT)
 
     def time_of_day(self, elapsed: float) -> float | None:
         """An elapsed time as a reading of ``time.time()``, which workers on other machines understand."""

@@ -23,7 +23,7 @@ RECENT_TRIALS = 5
 
 
 class Costs:
-    """Answers in seconds of one worker. It never reads the clock, and learns nothing from other searches."""
+    """Predicts a candidate's times, in seconds of one worker. It reads no clock, and learns from one search only."""
 
     def __init__(self, search: SearchState) -> None:
         self._space = search.space
@@ -39,7 +39,7 @@ class Costs:
 
     def observe(self, trial: Trial) -> None:
         candidate = trial.candidate
-        if trial.fits and candidate.key not in self._measured:
+        if trial.fits and not any(fit.cut_short for fit in trial.fits) and candidate.key not in self._measured:
             seconds = self._measured[candidate.key] = fmean(fit.seconds for fit in trial.fits)
             for likeness in _likenesses(candidate):
                 self._slowness[likeness].append(seconds / self.modelled(candidate))

@@ -78,6 +78,15 @@ class Dispatcher:
         cores_taken = len(self._queue) + sum(self._threads_in_use.values())
         return cores_taken < workers or self.backlog < LEAD_SECONDS * workers
 
+    @property
+    def has_idle_worker(self) -> bool:
+        return len(self.pending) < self.executor.slots and self.is_short_of_work
+
+    @property
+    def is_starting(self) -> bool:
+        """Whether the workers have yet to begin their first fit."""
+        return not self.fits_run and not self.executor.working()
+
     def has(self, task: Task, with_model: bool) -> bool:
         """Whether the task has ended, and if need be left its model. A failure leaves nothing more to wait for."""
         result = self.results.get(task.key)
@@ -94,6 +103,10 @@ class Dispatcher:
             return [self.results[candidate.key, split] for split in splits]
         except KeyError:
             return None
+
+    def take(self, task: Task) -> Fit | Failure:
+        """A task's result, which is then forgotten."""
+        return self.results.pop(task.key)
 
     def was_shed(self, candidate: Candidate, splits: Iterable[int]) -> bool:
         """Whether any of these fits, which were all requested, was dropped for want of time."""
@@ -142,9 +155,10 @@ class Dispatcher:
             if result.model:
                 self.models[task.key] = result.model
             result = replace(result, model=None, seconds=result.seconds * task.threads**THREAD_GAIN)
-            other_folds = [key for key in self.pending if key[0] == task.key[0]]
-            self.pending.update(dict.fromkeys(other_folds, result.seconds))
-            self.folder.add_fit(task.key, result)
+            if not result.cut_short:  # Neither its time nor its scores are those of a whole fit.
+                other_folds = [key for key in self.pending if key[0] == task.key[0]]
+                self.pending.update(dict.fromkeys(other_folds, result.seconds))
+                self.folder.add_fit(task.key, result)
         self.results[task.key] = result
 
     def shed(self, seconds: float) -> None:

@@ -12,10 +12,12 @@ from dataclasses import dataclass
 from automl_imb.evaluation.candidate import Candidate
 from automl_imb.scheduling.costs import Costs
 from automl_imb.scheduling.dispatcher import Dispatcher
-from automl_imb.scheduling.finishing import FinishingPlan
-from automl_imb.search.state import SearchState
-from automl_imb.search.trial import START, Trial
+from automl_imb.scheduling.reserve import Reserve
+from automl_imb.search.state import Round, SearchState
+from automl_imb.search.trial import START
 
+# However little of the budget is left after reading the data, this much is shared out.
+LEAST_SEARCHING_SECONDS = 0.05
 # Kept free, since no time is known exactly.
 SLACK_SHARE = 0.032
 # On a large table the outer searches get at most this share of the work. With the baseline, and the scoring of their
@@ -45,17 +47,22 @@ SHORTEST_SECONDS = 0.5
 # The first start may be the only one, so it may take this many times as long.
 FIRST_START = 1.5
 # On a large table a model on few rows is of little use. So the first starts take more, as if there were only so many
-# and those before them.
+# starts, and for each place in the agenda this share of the usual number more.
 LARGE_STARTS = 2.5
+LARGE_STARTS_A_PLACE = 1 / 14
 # Where scoring the held rows is most of the cost, fewer training rows would lose much and save little. So a start may
 # always take this many times what it would on the fewest rows.
 FIXED_COSTS = 1.5
+# A run that needs more time is told: so much to start, its fits with a margin, and at least so many times what it had.
+STARTING_SECONDS = 3
+ADVICE_MARGIN = 1.3
+LEAST_RAISE = 1.5
 # With no time limit, a search has this many trials in flight, whatever the number of workers.
 UNTIMED_WINDOW = 4
 
 
 class Timetable:
-    """All the reasoning about time in one run.
+    """Decides what there is time for: whose turn it is, what a search may start, and when to stop.
 
     Attributes
     ----------
@@ -77,11 +84,12 @@ class Timetable:
         self.workers = dispatcher.executor.slots
         self.is_timed = self.budget.seconds is not None
         self.costs = {search: Costs(search) for search in (final, *outer, *baselines)}
-        self.finishing = FinishingPlan(self.costs, dispatcher)
+        self.reserve = Reserve(self.costs, dispatcher)
         self.end = self.budget.end - SLACK_SHARE * (self.budget.seconds or 0)
         self.deadline = self.end
         self.grace = GRACE_SECONDS + GRACE_SHARE * (self.budget.seconds or 0)
         self._users = Counter(fold.split for search in outer for fold in search.scope.repeats[0])
+        self._searching_seconds = max(self.time_for_workers, LEAST_SEARCHING_SECONDS)
         self._totals = self._share_out()
         self._charged = dict.fromkeys(self.costs, 0.0)
 
@@ -97,7 +105,7 @@ class Timetable:
         return SearchAllowance(self, search, self._totals[search], left)
 
     def progress(self, search: SearchState) -> tuple[bool, float]:
-        """The search with least gets the next turn."""
+        """How far a search has come through its allowance. That which is least far gets the next turn."""
         if not self.is_timed:
             return bool(search.trials), search.rounds_started.total()
         lead = OUTER_LEAD if search in self.outer else 1
@@ -110,28 +118,42 @@ class Timetable:
         """
         if not self.is_timed:
             return UNTIMED_WINDOW
-        if search is self.final:
+        if search not in self.outer:
             return None
-        return math.ceil(2 * self.workers / max(self._users.total(), 1)) + (self.workers > 1)
+        # Enough to fill the workers although a tuned trial starts on half its folds, and one more to cover the waits.
+        return math.ceil(self.workers / (self._users.total() / 2)) + (self.workers > 1)
 
-    def record(self, search: SearchState, trial: Trial, fits: int) -> None:
-        """Learn from the last ``fits`` fits of a trial, which a search has just settled."""
+    def record(self, search: SearchState, ended: Round) -> None:
+        """Learn from a round that a search has just settled, and charge the search for it."""
         if not self.is_timed:  # The clock then decides nothing.
             return
-        self.costs[search].observe(trial)
-        if (trial.candidate.key, search.scope.repeats[0][0].split) not in self.dispatcher.resumed and fits:
-            seconds = sum(fit.seconds for fit in trial.fits[-fits:])
-            self._charged[search] += seconds * self._own_part(search, trial.origin)
-        self.deadline = self.end - self.finishing.seconds()
+        self.costs[search].observe(ended.trial)
+        if (ended.trial.candidate.key, ended.folds[0].split) not in self.dispatcher.resumed:
+            self._charged[search] += sum(fit.seconds for fit in ended.fits) * self._own_part(search, ended.origin)
+        self.deadline = self.end - self.reserve.seconds()
 
     def is_over(self, has_models: bool, waited_for_workers: float) -> bool:
-        """With no model yet, the time that the workers took to start is made up for."""
+        """Whether searching must end. With no model yet, the time that the workers took to start is made up for."""
         if self.budget.seconds is None:
             return False
         if has_models:
             return self.budget.elapsed >= self.deadline
         overtime = max(waited_for_workers, OVERTIME_SECONDS + OVERTIME_SHARE * self.budget.seconds)
         return self.budget.elapsed > self.budget.seconds + overtime
+
+    @property
+    def time_for_queue(self) -> float:
+        """The seconds within which the fits that are waiting must end, or else be dropped."""
+        return self.deadline + self.grace - self.budget.elapsed
+
+    def end_of_grace(self) -> float:
+        """Once searching is over, the elapsed time until which running fits are waited for."""
+        return self.budget.elapsed + self.grace
+
+    def has_time_for_importance(self, outer: Sequence[SearchState]) -> bool:
+        """The columns' importance comes last, and only the intervals follow it."""
+        needed = self.reserve.importance_seconds(outer) + self.reserve.interval_seconds
+        return self.budget.elapsed + needed < self.end + self.grace
 
     @property
     def time_for_workers(self) -> float:
@@ -141,12 +163,7 @@ class Timetable:
     @property
     def last_fit_deadline(self) -> float:
         """The elapsed time by which the members' last fits should end."""
-        return self.end - self.finishing.driver_seconds
-
-    @property
-    def time_for_importance(self) -> float:
-        """The columns' importance comes last, and only the intervals follow it."""
-        return self.end + self.grace - self.finishing.interval_seconds - self.budget.elapsed
+        return self.end - self.reserve.driver_seconds
 
     def advice(self) -> str:
         """How long a run that got no model, or no estimate, would need."""
@@ -157,10 +174,12 @@ class Timetable:
         measured = [getattr(result, "seconds", 0) for (candidate, _), result in results if candidate == key]
         fit = max(measured, default=0)
         fits = len(self._users) + len(self.final.scope.repeats[0])
-        needed = max(3 + 1.3 * (fit or self.budget.elapsed) * (fits / self.workers + 1), 1.5 * self.budget.seconds)
+        fitting = (fit or self.budget.elapsed) * (fits / self.workers + 1)
+        needed = max(STARTING_SECONDS + ADVICE_MARGIN * fitting, LEAST_RAISE * self.budget.seconds)
         return f"It needs a time budget of {'about' if fit else 'over'} {needed:.0f} s."
 
     def affords(self, search: SearchState, candidate: Candidate, origin: str, left: float) -> bool:
+        """Whether a round of folds and any refit are within the ``left`` seconds of work, and would end in time."""
         if self.budget.seconds is None:
             return True
         costs = self.costs[search]
@@ -169,6 +188,8 @@ class Timetable:
         refit = costs.refit(candidate) if search is self.final or search.problem.refits(candidate) else 0.0
         if folds * fit * self._own_part(search, origin) + refit > left:
             return False
+        if search is not self.final:  # The clock, and the others' work, would tell it of labels that it must not see.
+            return fit + refit <= self._searching_seconds * left / self._totals[search]
         warm_up = min(WARM_UP_SECONDS, WARM_UP_SHARE * self.budget.seconds) if costs.is_cold(candidate) else 0.0
         working = max((self.dispatcher.backlog + folds * fit) / self.workers, fit)
         return self.budget.elapsed + warm_up + working + refit < self.deadline
@@ -191,7 +212,7 @@ class Timetable:
         tenfolds = math.log10(max(seconds / SHORTEST_SECONDS, 1))
         starts = FEWEST_STARTS + STARTS_A_TENFOLD * tenfolds
         if search.problem.is_large:
-            return seconds / min(starts, LARGE_STARTS + place * starts / FEWEST_STARTS / 2)
+            return seconds / min(starts, LARGE_STARTS + LARGE_STARTS_A_PLACE * place * starts)
         return seconds / starts * (FIRST_START if place == 1 else 1)
 
     def _share_out(self) -> dict[SearchState, float]:
@@ -204,11 +225,10 @@ class Timetable:
         outer_share = outer_rows / (outer_rows + final_rows)
         if self.final.problem.is_large:
             outer_share = min(outer_share, LARGE_OUTER_SHARE)
-        searching = max(self.time_for_workers, SHORTEST_SECONDS / 10)
-        work = searching * self.workers
+        work = self._searching_seconds * self.workers
         totals = dict.fromkeys(self.costs, work * BASELINE_SHARE / max(len(self.outer), 1))
         totals |= {search: work * outer_share / len(self.outer) for search in self.outer}
-        return totals | {self.final: work * (1 - outer_share)}
+        return totals | {self.final: work * (1 - outer_share - BASELINE_SHARE * bool(self.outer))}
 
     def _own_part(self, search: SearchState, origin: str) -> float:
         """The share of its fits that a search pays for.
@@ -223,7 +243,7 @@ class Timetable:
     def _spent(self, search: SearchState) -> float:
         """With what its running trials are expected to take."""
         running = (
-            self.costs[search].fit(each.trial.candidate) * len(each.folds) * self._own_part(search, each.trial.origin)
+            self.costs[search].fit(each.trial.candidate) * len(each.folds) * self._own_part(search, each.origin)
             for each in search.running
         )
         return self._charged[search] + sum(running)

@@ -11,11 +11,12 @@ from automl_imb.search.space import SearchSpace
 MOST_NAMED = 200
 # A component with no starts of its own may be poor at the middle of its space, so it also gets tuned trials.
 TUNED_TRIALS = 2
+# They follow the dozen starts that do most for a small table.
 TUNED_RANK = 12.6
 
 
 @dataclass(frozen=True)
-class Starting:
+class StartItem:
     """Fit a recipe at its classifier's start."""
 
     recipe: Recipe
@@ -23,7 +24,7 @@ class Starting:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ComparisonItem:
     """Add a sampler or selector, at its start, to a good candidate that has none."""
 
     spec: Spec
@@ -31,35 +32,35 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Tuning:
+class TuningItem:
     """Take one point from a tuner. Whatever is ``None`` is the policy's choice."""
 
     recipe: Recipe | None
     tuner: str | None
 
 
-Item = Starting | Comparison | Tuning
+Item = StartItem | ComparisonItem | TuningItem
 
 
 def make_agenda(space: SearchSpace) -> list[Item]:
     ranked = sorted(_ranked_items(space), key=lambda pair: pair[0])
     items = [item for _, item in ranked]
-    first = next(item.recipe for item in items if isinstance(item, Starting))
+    first = next(item.recipe for item in items if isinstance(item, StartItem))
     return _named_items(space, first) + items
 
 
 def _ranked_items(space: SearchSpace) -> Iterator[tuple[float, Item]]:
     for name, spec in space.specs["classifier"].items():
         recipe = Recipe(space.base("selector"), space.base("sampler"), name)
-        yield from ((start.rank, Starting(recipe, start)) for start in space.starts(spec))
+        yield from ((start.rank, StartItem(recipe, start)) for start in space.starts(spec))
         if not spec.starts:
-            yield from [(TUNED_RANK, Tuning(recipe, None))] * TUNED_TRIALS
+            yield from [(TUNED_RANK, TuningItem(recipe, None))] * TUNED_TRIALS
     for kind in ("selector", "sampler"):
         for name, spec in space.specs[kind].items():
             if name != space.base(kind):
-                yield from ((start.rank, Comparison(spec, start)) for start in space.starts(spec))
+                yield from ((start.rank, ComparisonItem(spec, start)) for start in space.starts(spec))
     for name, spec in space.specs["tuner"].items():
-        yield space.starts(spec)[0].rank, Tuning(None, name)
+        yield space.starts(spec)[0].rank, TuningItem(None, name)
 
 
 def _named_items(space: SearchSpace, first: Recipe) -> list[Item]:
@@ -67,7 +68,7 @@ def _named_items(space: SearchSpace, first: Recipe) -> list[Item]:
     choices = [list(space.specs[kind]) if kind in space.named else [name] for kind, name in first.components()]
     recipes = [Recipe(*names) for names in islice(product(*choices), MOST_NAMED)]
     classifiers = space.specs["classifier"]
-    items: list[Item] = [Starting(recipe, space.starts(classifiers[recipe.classifier])[0]) for recipe in recipes]
+    items: list[Item] = [StartItem(recipe, space.starts(classifiers[recipe.classifier])[0]) for recipe in recipes]
     if "tuner" in space.named:
-        items += islice((Tuning(recipe, tuner) for tuner in space.specs["tuner"] for recipe in recipes), MOST_NAMED)
+        items += islice((TuningItem(recipe, tuner) for tuner in space.specs["tuner"] for recipe in recipes), MOST_NAMED)
     return items

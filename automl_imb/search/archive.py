@@ -53,8 +53,8 @@ class Archive:
         most_alike = min(FEWEST_ALIKE + rare_rows // RARE_ROWS_FOR_ANOTHER, MOST_ALIKE)
         chosen, alike = list[Trial](), Counter[Any]()
         for trial in sorted(self.trials, key=lambda each: each.loss - 2 * math.log(prior_weight(each.number))):
-            alike[trial.kind] += 1
-            if alike[trial.kind] <= most_alike and len(chosen) < SHORTLIST:
+            alike[trial.model_type] += 1
+            if alike[trial.model_type] <= most_alike and len(chosen) < SHORTLIST:
                 chosen.append(trial)
         return [trial for trial in chosen if trial.loss <= WORST_FACTOR * chosen[0].loss + WORST_MARGIN]
 

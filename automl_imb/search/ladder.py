@@ -1,12 +1,14 @@
 """The part of the policy that spends more on trials that have proved their worth. Each function is a rung."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
 from automl_imb.evaluation.candidate import Candidate, prefixed
 from automl_imb.search.state import SearchState
 from automl_imb.search.steps import Allowance, Repeat, Try
-from automl_imb.search.trial import MORE_ROWS, NEW_SEED, STRONGER, Trial
+from automl_imb.search.trial import MORE_FOLDS, MORE_ROWS, NEW_SEED, STRONGER, Trial
 
 # A member with this much weight is a leader.
 LEADING_WEIGHT = 0.08
@@ -16,31 +18,31 @@ LEAP_SHARE = 0.3
 # If there is no time for that it grows by less, but a second fit for less than this is not worth its cost.
 LEAST_GROWTH = 1.4
 MOST_SEEDS = 4
+# In case a spec never runs out of stronger points.
+MOST_STRONGER_OF_A_TYPE = 12
 
 
 def leaders(state: SearchState) -> list[Trial]:
     return [trial for weight, trial in state.archive.members if weight >= LEADING_WEIGHT]
 
 
-def more_rows(state: SearchState, allowance: Allowance, trials: Iterable[Trial]) -> Try | None:
-    """The first of the trials that is thinned, on more rows."""
+def shipping(state: SearchState) -> list[Trial]:
+    """The members, heaviest first, and then the best single trial, which the user gets too."""
+    return [*(trial for _, trial in state.archive.members), state.archive.best] if state.archive.trials else []
+
+
+def more_rows(state: SearchState, allowance: Allowance, trials: Iterable[Trial], in_place: bool = False) -> Try | None:
+    """The first of the trials that is thinned, on more rows.
+
+    ``in_place`` is for a search that may start no more trials. It goes straight to all rows if it can.
+    """
     growing = {each.trial.candidate.point for each in state.running}
     for trial in trials:
         if state.space.is_thinned(trial.candidate) and trial.candidate.point not in growing:
-            for larger in _larger_sizes(state, allowance, trial.candidate):
+            at_once = [state.space.on_rows(trial.candidate, None)] if in_place else []
+            for larger in [*at_once, *_larger_sizes(state, allowance, trial.candidate)]:
                 if state.may_try(larger) and allowance.affords(larger, MORE_ROWS):
-                    return Try(larger, MORE_ROWS, trial.tuner)
-    return None
-
-
-def all_rows_in_place(state: SearchState, allowance: Allowance) -> Try | None:
-    """A thinned member on all its rows, in the place of its trial, for a search that may start no more trials."""
-    if not any(state.space.is_thinned(trial.candidate) for trial in state.archive.trials):
-        return None
-    for _, trial in state.archive.members:
-        whole = state.space.on_rows(trial.candidate, None)
-        if state.may_try(whole) and allowance.affords(whole, MORE_ROWS):
-            return Try(whole, MORE_ROWS, trial.tuner, replaces=trial)
+                    return Try(larger, MORE_ROWS, trial.tuner, replaces=trial if in_place else None)
     return None
 
 
@@ -50,7 +52,7 @@ def more_folds(state: SearchState, allowance: Allowance) -> Repeat | None:
         return None
     for trial in sorted(leaders(state), key=lambda each: each.repeats):
         is_settled = state.rounds_started[trial.candidate.key] == trial.repeats
-        if is_settled and trial.repeats < len(state.scope.repeats) and allowance.affords(trial.candidate, trial.origin):
+        if is_settled and trial.repeats < len(state.scope.repeats) and allowance.affords(trial.candidate, MORE_FOLDS):
             return Repeat(trial)
     return None
 
@@ -58,25 +60,27 @@ def more_folds(state: SearchState, allowance: Allowance) -> Repeat | None:
 def stronger(state: SearchState, allowance: Allowance, trials: Iterable[Trial]) -> Try | None:
     """The first of the trials whose classifier has a slower, better point to offer, at that point.
 
-    Only the best trial of each kind is taken, so one such step is followed by another only if it paid.
+    Only the best trial of each type is taken, so one such step is followed by another only if it paid.
     """
     unseeded = (each for each in state.archive.trials if not each.candidate.seed)
-    best_of_kind = {trial.kind: trial for trial in sorted(unseeded, key=lambda each: -each.loss)}
-    for trial in (best_of_kind.get(each.kind, each) for each in trials):
-        candidate = trial.candidate.with_seed(0)
-        spec, settings = state.space.classifier(candidate), candidate.params_of("classifier")
-        if not spec.stronger or state.space.is_thinned(candidate):
-            continue
-        try:
-            better = spec.stronger(settings, state.space.data)
-        except Exception:  # `plugins check` reports it. The point that it was given still stands.
-            continue
-        if better is not None:
-            others = {name: value for name, value in candidate.params.items() if name not in settings}
-            candidate = Candidate(candidate.recipe, others | prefixed("classifier", better), candidate.rows)
-            if state.may_try(candidate) and allowance.affords(candidate, STRONGER):
+    best_of_type = {trial.model_type: trial for trial in sorted(unseeded, key=lambda each: (-each.loss, -each.number))}
+    tried = Counter(trial.model_type for trial in state.trials if trial.origin == STRONGER)
+    for trial in (best_of_type.get(each.model_type, each) for each in trials):
+        if tried[trial.model_type] < MOST_STRONGER_OF_A_TYPE and not state.space.is_thinned(trial.candidate):
+            candidate = _stronger_point(state, trial.candidate.with_seed(0))
+            if candidate and state.may_try(candidate) and allowance.affords(candidate, STRONGER):
                 return Try(candidate, STRONGER, trial.tuner)
     return None
+
+
+def _stronger_point(state: SearchState, candidate: Candidate) -> Candidate | None:
+    spec, settings = state.space.classifier(candidate), candidate.params_of("classifier")
+    others = {name: value for name, value in candidate.params.items() if name not in settings}
+    try:
+        better = spec.stronger and spec.stronger(settings, state.space.data)
+        return replace(candidate, params=others | prefixed("classifier", better)) if better else None
+    except Exception:  # `plugins check` reports it. The point that it was given still stands.
+        return None
 
 
 def new_seed(state: SearchState, allowance: Allowance) -> Try | None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from statistics import median
 
 from automl_imb.evaluation.candidate import Candidate
-from automl_imb.search.agenda import Comparison, Starting
+from automl_imb.search.agenda import ComparisonItem, StartItem
 from automl_imb.search.state import SearchState
 from automl_imb.search.steps import Allowance, Step, Try
 from automl_imb.search.trial import COMPARISON, START
@@ -15,11 +15,11 @@ def next_opening(state: SearchState, allowance: Allowance) -> Step | None:
     """The agenda's next item that is new and that there is time for."""
     for opened, item in enumerate(state.agenda[state.opened :], state.opened + 1):
         step: Step | None
-        if isinstance(item, Starting):
+        if isinstance(item, StartItem):
             step = _start(state, allowance, item, opened)
         elif state.running and not state.scored:  # The other items build on a result, and one is on its way.
             return None
-        elif isinstance(item, Comparison):
+        elif isinstance(item, ComparisonItem):
             step = _comparison(state, allowance, item, opened)
         else:
             turn = tuning_turn(state, allowance, item.recipe, item.tuner)
@@ -29,7 +29,7 @@ def next_opening(state: SearchState, allowance: Allowance) -> Step | None:
     return None
 
 
-def _start(state: SearchState, allowance: Allowance, item: Starting, opened: int) -> Try | None:
+def _start(state: SearchState, allowance: Allowance, item: StartItem, opened: int) -> Try | None:
     candidate = Candidate(item.recipe, state.space.point(item.recipe, classifier=item.start.params))
     if state.has_tried_point(candidate) or not state.may_try(candidate):
         return None
@@ -41,7 +41,7 @@ def _start(state: SearchState, allowance: Allowance, item: Starting, opened: int
     return Try(candidate, START, opened=opened)
 
 
-def _comparison(state: SearchState, allowance: Allowance, item: Comparison, opened: int) -> Try | None:
+def _comparison(state: SearchState, allowance: Allowance, item: ComparisonItem, opened: int) -> Try | None:
     if not (control := _control(state, allowance)):
         return None
     kind = item.spec.kind

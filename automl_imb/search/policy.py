@@ -35,6 +35,8 @@ LARGE = Pace(climbing_share=1.5, tuning_share=0.7, trials_before_climbing=3, tri
 TRIALS_BEFORE_TUNING = 8
 # In this last share of its time, a search first sees to what will ship.
 CLOSING_SHARE = 0.35
+# A search that leaves this share of its time unused has stopped early.
+UNUSED_SHARE = 0.1
 # Tuning has reached a plateau after so many trials with no clear gain, times the doublings of the search's time from
 # a quarter of a minute. A long run can afford to look further.
 PATIENCE = 20
@@ -45,7 +47,7 @@ MOST_PATIENCE = 100
 def next_step(state: SearchState, allowance: Allowance) -> Step | None:
     """``None`` if there is nothing to do, though there may be once a running trial has ended."""
     if state.trials_left <= 0:
-        return ladder.all_rows_in_place(state, allowance)
+        return ladder.more_rows(state, allowance, ladder.shipping(state), in_place=True)
     if state.earlier:
         return state.earlier[0]
     opening = next_opening(state, allowance)
@@ -63,11 +65,11 @@ def next_step(state: SearchState, allowance: Allowance) -> Step | None:
 
 def why_stopped_early(state: SearchState, allowance: Allowance) -> str | None:
     """For a search that has ended. ``None`` if it used its time or its trials, or scored a whole list of points."""
-    if _is_closing(allowance):
+    if allowance.left < UNUSED_SHARE * allowance.total or state.problem.max_trials or state.space.is_exhaustive:
         return None
     if _is_on_plateau(state, allowance):
         return "further trials could not be told from noise"
-    return "it had nothing left to try" if allowance.left < math.inf and not state.problem.max_trials else None
+    return "it had nothing left to try" if allowance.left < math.inf and not state.refusals else None
 
 
 def _is_on_plateau(state: SearchState, allowance: Allowance) -> bool:
@@ -108,8 +110,7 @@ def _is_closing(allowance: Allowance) -> bool:
 
 
 def _climb(state: SearchState, allowance: Allowance, is_opening: bool) -> Step | None:
-    thinned = any(state.space.is_thinned(trial.candidate) for trial in state.archive.trials)
-    if thinned and (step := ladder.more_rows(state, allowance, (trial for _, trial in state.archive.members))):
+    if step := ladder.more_rows(state, allowance, ladder.shipping(state)):
         return step
     if is_opening and len(state.scored) < _pace(state).trials_before_refining:
         return None

@@ -16,7 +16,7 @@ from automl_imb.search.archive import Archive, standard_errors_apart
 from automl_imb.search.problem import Problem
 from automl_imb.search.retirement import Retirement
 from automl_imb.search.steps import Repeat, Try, Tune
-from automl_imb.search.trial import TUNER, Trial
+from automl_imb.search.trial import MORE_FOLDS, TUNER, Trial
 
 # A tuned point is dropped after half its folds if it is so many standard errors behind the best of its classifier,
 PRUNE_AT = 1.5
@@ -33,6 +33,7 @@ class Round:
 
     trial: Trial
     folds: list[Fold]
+    origin: str
     rival: np.ndarray | None = None
     replaces: Trial | None = None
     fits: list[Fit] = field(default_factory=list)
@@ -68,8 +69,8 @@ class SearchState:
         How many items of the ``agenda`` have been dealt with.
     tuned_since_gain
         How many tuned trials have ended since the ensemble last clearly gained.
-    refused_points
-        How many points in a row the tuners proposed that there was no time for.
+    refusals
+        By recipe, the time that was left at each of the last points that there was no time for.
     """
 
     def __init__(self, problem: Problem, scope: Scope, earlier: Sequence[Try] = ()) -> None:
@@ -88,7 +89,8 @@ class SearchState:
         self.rounds_started = Counter[str]()
         self.exhausted: set[tuple[Recipe, str]] = set()
         self.tuned_since_gain = 0
-        self.refused_points = 0
+        self.refusals: dict[Recipe, list[float]] = {}
+        self._too_late: set[Trial] = set()
         self._points: set[str] = set()
         self._losses_at_gain: np.ndarray | None = None
         self._places: dict[tuple[int, ...], np.ndarray] = {}
@@ -96,6 +98,11 @@ class SearchState:
     @property
     def trials_left(self) -> float:
         return (self.problem.max_trials or np.inf) - len(self.trials)
+
+    @property
+    def has_model(self) -> bool:
+        """Whether some trial has all its fits, even if it is yet to be settled."""
+        return bool(self.scored) or any(len(each.fits) == len(each.folds) for each in self.running)
 
     def has_tried_point(self, candidate: Candidate) -> bool:
         """Whether it has been started on any number of rows."""
@@ -107,10 +114,10 @@ class SearchState:
 
     def start(self, step: Try | Repeat) -> Round:
         if isinstance(step, Repeat):
-            started = Round(step.trial, self.scope.repeats[step.trial.repeats])
+            started = Round(step.trial, self.scope.repeats[step.trial.repeats], MORE_FOLDS)
         else:
             trial = Trial(step.candidate, step.tuner, step.origin, len(self.trials))
-            started = Round(trial, self.scope.repeats[0], self._rival(trial), step.replaces)
+            started = Round(trial, self.scope.repeats[0], step.origin, self._rival(trial), step.replaces)
             if step.replaces:
                 trial.number = step.replaces.number
             else:
@@ -118,16 +125,16 @@ class SearchState:
             if self.earlier and step is self.earlier[0]:
                 self.earlier.popleft()
             if step.origin == TUNER:
-                self.refused_points = 0
+                self.refusals.pop(step.candidate.recipe, None)
             self._points.add(step.candidate.point)
             self.opened = step.opened or self.opened
         self.rounds_started[started.trial.candidate.key] += 1
         self.running.append(started)
         return started
 
-    def refuse_point(self, step: Tune) -> None:
-        """A tuner's point would not end in time."""
-        self.refused_points += 1
+    def refuse_point(self, step: Tune, left: float) -> None:
+        """A tuner's point would not end in the ``left`` seconds."""
+        self.refusals.setdefault(step.recipe, []).append(left)
         self.opened = step.opened or self.opened
 
     def exhaust(self, step: Tune, error: str | None = None) -> None:
@@ -160,20 +167,23 @@ class SearchState:
             trial.failure = ended.failure
             trial.fits = ended.fits
         self.retirement.record(trial)
-        if trial.origin == TUNER:
+        if ended.origin == TUNER:
             self.tuned_since_gain += 1
         if self.tuned_since_gain and self.archive.trials:
             self._note_any_gain()
 
-    def withdraw(self, trials: Iterable[Trial], failure: Failure | None = None) -> None:
-        """Take complete trials out of the running, so that the ensemble is weighed without them.
-
-        With a ``failure`` they count as failed. Without one, there was only no time to ship them.
-        """
-        for trial in list(trials):
+    def withdraw(self, trials: Iterable[Trial], failure: Failure) -> None:
+        """Fail complete trials, on any number of rows, so that the ensemble is weighed without them."""
+        points = {trial.candidate.point for trial in trials}
+        for trial in [each for each in self.scored if each.candidate.point in points]:
             self.scored.remove(trial)
-            trial.status = "failed" if failure else "pruned"
+            trial.status = "failed"
             trial.failure = failure
+        self._renew_archive()
+
+    def pass_over(self, trials: Iterable[Trial]) -> None:
+        """Weigh the ensemble without trials that there is no time to ship. Their scores stand."""
+        self._too_late.update(trials)
         self._renew_archive()
 
     def _score(self, ended: Round) -> None:
@@ -202,9 +212,10 @@ class SearchState:
 
     def _renew_archive(self) -> None:
         """Of the trials with one point, only that with most rows can ship."""
-        by_rows = sorted(self.scored, key=lambda each: each.candidate.rows or np.inf)
+        usable = [trial for trial in self.scored if trial not in self._too_late]
+        by_rows = sorted(usable, key=lambda each: each.candidate.rows or np.inf)
         largest = {trial.candidate.point: trial for trial in by_rows}
-        shippable = tuple(trial for trial in self.scored if largest[trial.candidate.point] is trial)
+        shippable = tuple(trial for trial in usable if largest[trial.candidate.point] is trial)
         self.archive = replace(self.archive, trials=shippable)
 
     def _note_any_gain(self) -> None:

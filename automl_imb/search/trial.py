@@ -15,6 +15,8 @@ TUNER = "tuner"
 MORE_ROWS = "more rows"
 STRONGER = "stronger"
 NEW_SEED = "new seed"
+# The reason for a further round of folds, which is no trial of its own.
+MORE_FOLDS = "more folds"
 # The tuner of a trial whose settings no tuner proposed.
 UNTUNED = "none"
 
@@ -55,8 +57,8 @@ class Trial:
     first_round: tuple[float, np.ndarray] = None  # type: ignore[assignment]
 
     @property
-    def kind(self) -> tuple[str, object]:
-        """Its classifier and view. Trials of one kind tend to make the same mistakes."""
+    def model_type(self) -> tuple[str, object]:
+        """Its classifier and view. Trials of one type tend to make the same mistakes."""
         return self.candidate.recipe.classifier, self.candidate.params.get("view")
 
     @property

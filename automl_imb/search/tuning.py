@@ -7,10 +7,11 @@ from automl_imb.evaluation.candidate import Recipe
 from automl_imb.search.ladder import more_rows
 from automl_imb.search.state import SearchState
 from automl_imb.search.steps import Allowance, Try, Tune
-from automl_imb.search.trial import NEW_SEED, STRONGER, TUNER, Trial
+from automl_imb.search.trial import MORE_ROWS, NEW_SEED, STRONGER, TUNER, Trial
 
-# Tuning ends after so many points in a row that there was no time for.
-MOST_REFUSED = 8
+# A recipe gets no turn after so many points in a row that there was no time for, until there is this much more time.
+MOST_REFUSED = 2
+MORE_TIME = 1.3
 # A recipe's claim on a turn falls by this factor for a sampler, and again for a selector, since those seldom help.
 EXTRA_STAGE = 4.0
 # The claim of a recipe that is far behind and not in the ensemble.
@@ -21,32 +22,42 @@ TRIAL_SECONDS = 0.05
 
 def next_tuning(state: SearchState, allowance: Allowance) -> Try | Tune | None:
     """A turn for the most promising recipe. It is tuned at full size, so it first gets the rows that it lacks."""
-    if state.refused_points >= MOST_REFUSED or (state.running and not state.scored):
+    if state.running and not state.scored:
         return None
-    if not (turn := tuning_turn(state, allowance)):
-        return None
-    if state.space.is_exhaustive:
+    growing = {each.trial.candidate.recipe for each in state.running if each.origin == MORE_ROWS}
+    trials = [trial for trial in state.trials if trial.candidate.recipe not in growing]
+    turn = _turn_among(state, allowance, trials, None)
+    if turn is None or state.space.is_exhaustive:
         return turn
     own = [trial for trial in state.archive.trials if trial.candidate.recipe == turn.recipe]
     leader = sorted(own, key=_size_then_loss)[:1]
     return more_rows(state, allowance, leader) or turn
 
 
-def tuning_turn(
-    state: SearchState, allowance: Allowance, recipe: Recipe | None = None, tuner: str | None = None
-) -> Tune | None:
-    """A turn on as many rows as the recipe has had. Whatever is not given is chosen by its results so far."""
+def tuning_turn(state: SearchState, allowance: Allowance, recipe: Recipe | None, tuner: str | None) -> Tune | None:
+    """A turn that the agenda asks for. Whatever is not given is chosen by its results so far."""
+    return _turn_among(
+        state, allowance, [each for each in state.trials if recipe in (None, each.candidate.recipe)], tuner
+    )
+
+
+def _turn_among(state: SearchState, allowance: Allowance, trials: list[Trial], tuner: str | None) -> Tune | None:
+    """A turn for one of these trials' recipes, on as many rows as it has had."""
     by_recipe: dict[Recipe, list[Trial]] = {}
-    for trial in state.trials:
-        if recipe in (None, trial.candidate.recipe):
-            by_recipe.setdefault(trial.candidate.recipe, []).append(trial)
-    options = {each: _open_tuners(state, each, tuner) for each in by_recipe}
-    by_recipe = {each: trials for each, trials in by_recipe.items() if options[each]}
+    for trial in trials:
+        by_recipe.setdefault(trial.candidate.recipe, []).append(trial)
+    options = {each: _open_tuners(state, each, tuner) for each in by_recipe if _has_time(state, allowance, each)}
+    by_recipe = {each: by_recipe[each] for each, tuners in options.items() if tuners}
     if not by_recipe:
         return None
     recipe = _most_promising(state, allowance, by_recipe)
     standing = [trial for trial in by_recipe[recipe] if trial.status == "complete"] or by_recipe[recipe]
     return Tune(recipe, _best_tuner(state, options[recipe]), min(standing, key=_size_then_loss).candidate.rows)
+
+
+def _has_time(state: SearchState, allowance: Allowance, recipe: Recipe) -> bool:
+    refusals = state.refusals.get(recipe, [])[-MOST_REFUSED:]
+    return len(refusals) < MOST_REFUSED or allowance.left > MORE_TIME * max(*refusals, TRIAL_SECONDS)
 
 
 def _size_then_loss(trial: Trial) -> tuple[float, float]:
@@ -87,10 +98,10 @@ def _best_tuner(state: SearchState, tuners: list[str]) -> str:
     wins, turns = Counter[str](), Counter[str]()
     least: dict[tuple[Recipe, int | None], float] = {}
     for trial in state.trials:
-        kind = trial.candidate.recipe, trial.candidate.rows
+        study = trial.candidate.recipe, trial.candidate.rows
         if trial.origin == TUNER:
-            wins[trial.tuner] += trial.loss < least.get(kind, math.inf)
+            wins[trial.tuner] += trial.loss < least.get(study, math.inf)
             turns[trial.tuner] += 1
         if trial.origin not in (STRONGER, NEW_SEED):  # Those lie outside the tuners' space.
-            least[kind] = min(least.get(kind, math.inf), trial.loss)
+            least[study] = min(least.get(study, math.inf), trial.loss)
     return max(tuners, key=lambda name: (wins[name] + 1) / (turns[name] + 2))

@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold
 
 from automl_imb import ClassifierSpec, RecallAtPrecision, load
 from automl_imb.finishing.compaction import compact_weights
-from automl_imb.scheduling import costs, finishing, model_store
+from automl_imb.scheduling import costs, model_store, reserve
 from tests.support import blobs, quick
 
 ROWS = 60_000
@@ -52,7 +52,7 @@ def test_a_loaded_model_sets_a_strict_threshold_from_every_high_scoring_row():
 
 def test_members_that_there_is_no_time_for_score_the_rows_that_the_leader_ranks_highest(monkeypatch):
     everything = quick(RecallAtPrecision(0.8), **TWO_MEMBERS).fit(X, Y)
-    monkeypatch.setattr(finishing, "UNTIMED_SCORING_SECONDS", 0)
+    monkeypatch.setattr(reserve, "UNTIMED_SCORING_SECONDS", 0)
     screened = quick(RecallAtPrecision(0.8), **TWO_MEMBERS).fit(X, Y)
     assert "of the weight then scored them all" in screened.notes_[-1]
     np.testing.assert_allclose(screened.estimate_["mean"], everything.estimate_["mean"], atol=0.002)

@@ -116,3 +116,21 @@ def test_our_lightgbm_grows_the_librarys_own_trees_and_prints_nothing(capfd):
     np.testing.assert_allclose(ours.predict_proba(LATER[0]), theirs.predict_proba(LATER[0]), atol=1e-6)
     LightGBMClassifier(patience=5, categorical=[7]).fit(np.abs(TRAIN[0]).round(), TRAIN[1])
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("booster", BOOSTERS)
+def test_a_second_fit_that_the_deadline_cuts_short_does_not_replace_the_first(booster):
+    class Counting(Context):
+        def out_of_time(self):
+            asked.append(1)
+            return len(asked) > patience
+
+    def scores(refit):
+        asked.clear()
+        model = booster(400, 0.03, patience=8, refit=refit, random_state=0)
+        return model.fit(*TRAIN, context=Counting(validation=WATCHED)).decision_function(LATER[0])
+
+    asked, patience = [], np.inf
+    first = scores(refit=False)
+    patience = len(asked) + 3
+    np.testing.assert_array_equal(scores(refit=True), first)

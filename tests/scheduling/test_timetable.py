@@ -79,6 +79,28 @@ def test_a_troublesome_plugin_costs_neither_the_budget_nor_the_model_nor_the_est
     assert run.elapsed <= 1.03 * BUDGET
     assert run.finished.shipped.members
     assert len(run.finished.outer) == 5
+    final = run.finished.final
+    assert [each.status for each in final.trials if each.log_proba is not None and not each.failure] == [
+        "complete"
+    ] * len(final.scored)
+
+
+def test_a_last_fit_that_its_deadline_stopped_at_once_does_not_ship():
+    class Stopping(FakeWorkers):
+        def collect(self, timeout):
+            return [
+                (task, replace(fit, cut_short=True, seconds=0.01) if is_stopped(task) else fit)
+                for task, fit in super().collect(timeout)
+            ]
+
+    def is_stopped(task):
+        return task.candidate.recipe.classifier == "good" and task.split == problem.plan.scopes[0].whole
+
+    specs = [centroids(name, starts=[{"blur": blur}], refit=True) for name, blur in (("good", 0.01), ("fair", 0.3))]
+    problem = problem_of(*SMALL, specs, outer_cv=None, max_trials=2)
+    run = simulate(problem, BUDGET, Stopping(1, lambda _: 1))
+    assert [trial.candidate.recipe.classifier for _, trial, _ in run.finished.shipped.members] == ["fair"]
+    assert run.notes == ["Left good out of the model: there was no time to fit it on all the rows."]
 
 
 def test_if_the_best_trial_cannot_be_refitted_in_time_a_folds_model_answers_in_the_users_labels():

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import pytest
 
-from automl_imb import Start
+from automl_imb import Choice, Start
 from automl_imb.evaluation.candidate import Task
 from automl_imb.evaluation.evaluator import Evaluator
 from automl_imb.search.policy import next_step, why_stopped_early
@@ -56,7 +56,7 @@ def search(classifiers, purse=None, **settings):
         assert next_step(state, purse) == step
         if isinstance(step, Tune):
             if not purse.affords(candidate := studies.propose(step), "tuner"):
-                state.refuse_point(step)
+                state.refuse_point(step, purse.left)
                 continue
             step = Try(candidate, "tuner", step.tuner, step.opened)
         running = state.start(step)
@@ -109,6 +109,7 @@ def test_after_its_first_turns_a_tuner_works_at_full_size():
 def test_with_no_time_limit_no_member_is_thinned_and_the_number_of_trials_holds(max_trials, single):
     state, _ = search([climber("a"), climber("b"), climber("c")], max_trials=max_trials, single=single)
     assert {trial.candidate.rows for _, trial in state.archive.members} == {None}
+    assert state.archive.best.candidate.rows is None
     assert {trial for _, trial in state.archive.members} <= set(state.trials)
     assert [trial.number for trial in state.trials] == list(range(max_trials or len(state.trials)))
 
@@ -131,3 +132,18 @@ def test_a_component_is_not_given_more_rows_than_it_takes():
 def test_a_single_model_is_never_the_luckiest_of_several_seeds():
     state, _ = search([climber()], single=True)
     assert "new seed" not in {trial.origin for trial in state.trials}
+
+
+def test_a_recipe_that_is_too_dear_to_tune_leaves_the_turns_to_the_others():
+    dear = replace(climber("dear", stronger=None, reseed=False), space={"effort": Choice([50, 60, 70])})
+    state, purse = search([dear, climber("cheap", stronger=None, reseed=False)], Purse(100, 100))
+    assert purse.left < 6.4
+    assert {trial.candidate.recipe.classifier for trial in state.trials if trial.origin == "tuner"} == {"cheap"}
+
+
+@pytest.mark.parametrize(
+    "stronger", [lambda params, _: {**params, "effort": params.get("effort", 1) + 1}, lambda *_: 3]
+)
+def test_a_stronger_that_never_ends_or_gives_no_point_does_not_hold_the_search_up(stronger):
+    state, _ = search([climber(stronger=stronger, reseed=False)], tuners=False)
+    assert sum(trial.origin == "stronger" for trial in state.trials) in (0, 12)

@@ -3,7 +3,7 @@
 from typing import Any
 
 
-class Derives:
+class CachesDerived:
     """Keeps such things until the next fit, and out of stored models."""
 
     def _derived_from(self, fitted: object) -> dict[str, Any]:

@@ -8,7 +8,8 @@ from typing import Any
 from automl_imb.contract import DataSummary, Start
 from automl_imb_plugins.classifiers.sizes import can_stop_early
 
-LARGE_ROWS = 5_000
+# From this size of a training fold, the "large" entries open the search and boosters find their own number of rounds.
+LARGE_FOLD_ROWS = 5_000
 # With a fixed number of rounds and several classes, boosting takes this many times fewer, longer steps.
 HASTE = 2.5
 # Where a booster stops early, it opens with steps of this length.
@@ -31,7 +32,7 @@ def starts(portfolio: dict[str, list[dict[str, Any]]], name: str, data: DataSumm
 
 
 def _is_large(data: DataSummary) -> bool:
-    return can_stop_early(data) and data.n_rows > LARGE_ROWS
+    return can_stop_early(data) and data.n_rows > LARGE_FOLD_ROWS
 
 
 def _point(entry: dict[str, Any], data: DataSummary) -> dict[str, Any]:

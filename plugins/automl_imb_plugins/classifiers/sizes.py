@@ -8,6 +8,7 @@ from automl_imb.contract import DataSummary, Params
 
 # The "projected" view adds at most this many principal components, and two more columns.
 MOST_COMPONENTS = 64
+# These leave about 40 rare rows and 250 in all to stop early by. With fewer, the choice is mostly luck.
 FEWEST_RARE_ROWS = 300
 FEWEST_ROWS = 2000
 

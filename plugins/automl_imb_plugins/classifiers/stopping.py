@@ -31,6 +31,18 @@ class StopsEarly(LogOddsClassifier):
 
     random_state: Any
 
+    def _rows_and_validation(
+        self, X: Any, y: Any, sample_weight: Any, context: Context | None, is_wanted: bool = True
+    ) -> tuple[Sample, Sample | None]:
+        """The rows to train on, and those to watch.
+
+        Only with no context are any cut from ``X``: a search may have copied rows, or know of groups among them.
+        """
+        rows = Sample(*self._training_rows(X, y, sample_weight))
+        if context is None:
+            return self._own_validation(rows) if is_wanted else (rows, None)
+        return rows, self._given_validation(context)
+
     def _given_validation(self, context: Context) -> Sample | None:
         if context.validation is None:
             return None
@@ -39,7 +51,7 @@ class StopsEarly(LogOddsClassifier):
         return Sample(self._as_fitted(np.asarray(X, float)), np.searchsorted(self.classes_, y), weights)
 
     def _own_validation(self, rows: Sample) -> tuple[Sample, Sample | None]:
-        """The rows to train on and those to watch. If some class cannot spare a row, none are set aside."""
+        """Set aside a part of each class, unless some class cannot spare a row."""
         counts = np.bincount(rows.codes)
         if counts.min() < VALIDATION_PARTS:
             return rows, None

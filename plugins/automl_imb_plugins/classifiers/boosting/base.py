@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 
 from automl_imb.contract import Context
-from automl_imb_plugins.classifiers.derived import Derives
+from automl_imb_plugins.classifiers.derived import CachesDerived
 from automl_imb_plugins.classifiers.stopping import Sample, StopsEarly
 
 # The best number of rounds grows with the rows, so a second fit on all of them takes so many times as many.
 MORE_ROUNDS = 1.1
 # With no rows to watch, a booster that should have stopped early goes on until its steps add up to this.
 BLIND_STEPS = 8.0
+MOST_BLIND_ROUNDS = 1000
 # Even past its deadline, a fit takes so many rounds.
 FEWEST_ROUNDS = 10
 
@@ -35,22 +36,25 @@ class BoostedTrees(StopsEarly):
         """Train the trees, keep them up to the best round on any ``watched`` rows, and return that round."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, context: Context | None = None) -> Self:
+        rows, watched = self._rows_and_validation(X, y, sample_weight, context, is_wanted=bool(self.patience))
         context = context or Context()
-        rows = Sample(*self._training_rows(X, y, sample_weight))
-        watched = self._given_validation(context)
         if not self.patience:
             self._boost(rows.joined(watched) if watched else rows, self.n_estimators, None, context)
-            return self
-        if watched is None:
-            rows, watched = self._own_validation(rows)
-        if watched is None:
-            self._boost(rows, min(self.n_estimators, round(BLIND_STEPS / self.learning_rate)), None, context)
-            return self
-        best = self._boost(rows, self.n_estimators, watched, context)
-        # With a time, the watched rows are the latest, and so the most like those to come.
-        if (self.refit or context.time is not None) and not context.out_of_time():
-            self._boost(rows.joined(watched), round(MORE_ROUNDS * best), None, context)
+        elif watched is None:
+            rounds = min(self.n_estimators, round(BLIND_STEPS / self.learning_rate), MOST_BLIND_ROUNDS)
+            self._boost(rows, rounds, None, context)
+        else:
+            best = self._boost(rows, self.n_estimators, watched, context)
+            # With a time, the watched rows are the latest, and so the most like those to come.
+            if (self.refit or context.time is not None) and not context.out_of_time():
+                self._boost_again(rows.joined(watched), best, context)
         return self
+
+    def _boost_again(self, rows: Sample, best: int, context: Context) -> None:
+        """Replace the trees by those of a fit on more rows, unless the deadline cuts that short."""
+        first = dict(vars(self))
+        if self._boost(rows, round(MORE_ROUNDS * best), None, context) < best:
+            vars(self).update(first)
 
     def _as_fitted(self, X: np.ndarray) -> np.ndarray:
         fitted = super()._as_fitted(X)
@@ -63,7 +67,7 @@ def must_stop(rounds_done: int, context: Context) -> bool:
     return rounds_done >= FEWEST_ROUNDS and context.out_of_time()
 
 
-class SerialisedBooster(Derives, BoostedTrees):
+class SerialisedBooster(CachesDerived, BoostedTrees):
     """A booster that keeps its trees as bytes, in its library's own stable format.
 
     The parameters are as for `LightGBMClassifier`.

@@ -24,8 +24,8 @@ class LightGBMClassifier(Flattens, BoostedTrees):
     categorical : sequence of int, default=()
         The columns that hold category codes.
     patience : int, optional
-        Stop after so many rounds without a gain on validation rows: those of the ``context``, or else an eighth of
-        the training rows. ``n_estimators`` is then the most rounds.
+        Stop after so many rounds without a gain on validation rows: those of the ``context``, or with no context
+        an eighth of the training rows. ``n_estimators`` is then the most rounds.
     refit : bool, default=False
         After stopping early, train again for as long with the validation rows included.
     """
@@ -120,10 +120,14 @@ def _trees(model: str, outputs: int) -> Trees | None:
     if len(sets := read("cat_threshold")) > read("num_cat").sum():
         return None
     codes = np.where(kinds & KNOWS_NAN, kinds & DEFAULT_LEFT > 0, thresholds >= 0)  # Else NaN counts as zero.
-    codes, categorical = codes.astype(np.int64) << MISSING, kinds & CATEGORICAL > 0
-    codes[categorical], thresholds[categorical] = sets, -np.inf
-    splits, blank = leaves - 1, np.zeros(leaves.sum(), int)
-    first_split, first_leaf = splits.cumsum() - splits, len(kinds) + leaves.cumsum() - leaves
+    codes = codes.astype(np.int64) << MISSING
+    categorical = kinds & CATEGORICAL > 0
+    codes[categorical] = sets
+    thresholds[categorical] = -np.inf
+    splits = leaves - 1
+    blank = np.zeros(leaves.sum(), int)
+    first_split = splits.cumsum() - splits
+    first_leaf = len(kinds) + leaves.cumsum() - leaves
     children = np.array([read("left_child"), read("right_child")])
     children = np.where(children < 0, first_leaf.repeat(splits) + ~children, first_split.repeat(splits) + children)
     return Trees(

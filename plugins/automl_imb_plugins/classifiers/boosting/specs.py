@@ -80,7 +80,7 @@ def extra_space(data: DataSummary) -> Space:
 
 
 def stops_early(params: Params, data: DataSummary) -> bool:
-    """A point that states no number of rounds finds its own."""
+    """A point that states no number of rounds finds its own, if there are rare rows to spare."""
     return "n_estimators" not in params and can_stop_early(data)
 
 
@@ -94,10 +94,10 @@ def slower(params: Params, data: DataSummary) -> Params | None:
 
 
 def build(booster: Callable[..., Any], /, data: DataSummary, **params: Any) -> Any:
-    # Only the native and coded views hold category codes, and only there is each category a single column.
+    # A category in a single column holds codes, if only 0 and 1. A one-hot category does not.
     if all(len(block) == 1 for block in data.categorical):
         params = {"categorical": [block[0] for block in data.categorical]} | params
-    if stops_early(params, data):
+    if "n_estimators" not in params:
         rate = params.setdefault("learning_rate", USUAL_RATE)
         params = {"n_estimators": round(MOST_STEPS / rate), "patience": round(PATIENT_STEPS / rate)} | params
     return booster(**params)

@@ -86,16 +86,12 @@ class NetworkClassifier(StopsEarly):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, context: Context | None = None) -> "NetworkClassifier":
         if not (self.units >= 2 and self.layers >= 1 and 0 <= self.dropout < 1 and self.learning_rate > 0):
             raise ValueError("It needs 2 or more units, 1 or more layers, a dropout below 1 and a positive rate.")
-        context = context or Context()
-        rows = Sample(*self._training_rows(X, y, sample_weight))
-        watched = self._given_validation(context)
-        if watched is None:
-            rows, watched = self._own_validation(rows)
+        rows, watched = self._rows_and_validation(X, y, sample_weight, context)
         self._fit_inputs(rows.X[:: len(rows.X) // BINNING_ROWS + 1])
         rows = Sample(self._inputs(rows.X, np.float32), rows.codes, rows.weights / rows.weights.mean())
         if watched:
             watched = watched._replace(X=self._inputs(watched.X, np.float32))
-        self._train(rows, watched, context)
+        self._train(rows, watched, context or Context())
         return self
 
     def check_loaded(self) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from automl_imb.contract import DataSummary
-from automl_imb_plugins.classifiers.derived import Derives
+from automl_imb_plugins.classifiers.derived import CachesDerived
 from automl_imb_plugins.classifiers.trees.layout import LAYERS
 from automl_imb_plugins.lazy import loaded
 
@@ -106,7 +106,7 @@ def warm_up(library: str, data: DataSummary) -> None:
         Trees(children=np.zeros((1, 2), int), values=np.zeros((1, 1)), **zeros).sums(np.zeros((BLOCK_ROWS, 1)))
 
 
-class Flattens(Derives):
+class Flattens(CachesDerived):
     """An estimator that flattens its trees once it meets a large batch, or several batches."""
 
     def _flatten(self) -> Trees | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import NamedTuple
 
-from automl_imb.evaluation.candidate import Task
+from automl_imb.evaluation.candidate import Fit, Task
 from automl_imb.evaluation.importance import PERMUTED_ROWS
 from automl_imb.scheduling.costs import Costs
 from automl_imb.scheduling.dispatcher import Dispatcher
@@ -13,6 +13,8 @@ from automl_imb.search.trial import Members, Trial
 
 # A last fit is often the first of its size, so its time is less certain than a fold's.
 REFIT_MARGIN = 1.2
+# One that its deadline stopped within this share of that time is too weak to ship.
+STUNTED_SHARE = 0.4
 # The most of the budget that is kept for the columns' importance. If that is too little, the report goes without.
 IMPORTANCE_SHARE = 0.05
 # The most of the budget that is kept for all the members to score a large table's rows, and for the leaders alone.
@@ -46,8 +48,8 @@ class _Part(NamedTuple):
     rows: int
 
 
-class FinishingPlan:
-    """Answers from the searches' present ensembles. ``costs`` has an entry for each search, the final one first."""
+class Reserve:
+    """Works out the tasks and the time that finishing needs. ``costs`` has each search's, the final one first."""
 
     def __init__(self, costs: Mapping[SearchState, Costs], dispatcher: Dispatcher) -> None:
         self.costs = costs
@@ -66,7 +68,7 @@ class FinishingPlan:
         splits = problem.shipped_splits(search.scope, candidate)
         return [LastFit(Task(candidate, split), seconds, with_model) for split in splits]
 
-    def _whole_fit(self, trial: Trial) -> LastFit:
+    def whole_fit(self, trial: Trial) -> LastFit:
         """The final search's trial on all the rows, as its best one is given to the user."""
         seconds = REFIT_MARGIN * self.costs[self.final].refit(trial.candidate)
         return LastFit(Task(trial.candidate, self.final.scope.whole), seconds, with_model=True)
@@ -75,8 +77,14 @@ class FinishingPlan:
         """Most needed first: every search's heaviest member's, and so on, and then the best trial's on all rows."""
         fits = [fit for search, _, trial in _by_rank(searches) for fit in self.last_fits(search, trial)]
         if self.final.archive.trials:
-            fits.append(self._whole_fit(self.final.archive.best))
+            fits.append(self.whole_fit(self.final.archive.best))
         return [each for each in fits if not self.dispatcher.has(each.task, each.with_model)]
+
+    def is_ready(self, fit: LastFit) -> bool:
+        """Whether it has ended, and was not stopped by its deadline when far from done."""
+        result = self.dispatcher.results.get(fit.task.key)
+        is_stunted = isinstance(result, Fit) and result.cut_short and result.seconds < STUNTED_SHARE * fit.seconds
+        return self.dispatcher.has(fit.task, fit.with_model) and not is_stunted
 
     def seconds(self) -> float:
         """How long finishing would take now."""
