@@ -128,7 +128,9 @@ class Timetable:
         if not self.is_timed:  # The clock then decides nothing.
             return
         self.costs[search].observe(ended.trial)
-        if (ended.trial.candidate.key, ended.folds[0].split) not in self.dispatcher.resumed:
+        if ended.was_given_up:  # As if it had run, or the search would offer such rounds without end.
+            self._charged[search] += self._expected_charge(search, ended)
+        elif (ended.trial.candidate.key, ended.folds[0].split) not in self.dispatcher.resumed:
             self._charged[search] += sum(fit.seconds for fit in ended.fits) * self._own_part(search, ended.origin)
         self.deadline = self.end - self.reserve.seconds()
 
@@ -242,11 +244,11 @@ class Timetable:
 
     def _spent(self, search: SearchState) -> float:
         """With what its running trials are expected to take."""
-        running = (
-            self.costs[search].fit(each.trial.candidate) * len(each.folds) * self._own_part(search, each.origin)
-            for each in search.running
-        )
-        return self._charged[search] + sum(running)
+        return self._charged[search] + sum(self._expected_charge(search, each) for each in search.running)
+
+    def _expected_charge(self, search: SearchState, running: Round) -> float:
+        fit = self.costs[search].fit(running.trial.candidate)
+        return fit * len(running.folds) * self._own_part(search, running.origin)
 
     def _outer_left(self, search: SearchState) -> float:
         members = (trial.candidate for _, trial in search.archive.members)

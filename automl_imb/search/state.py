@@ -39,6 +39,7 @@ class Round:
     fits: list[Fit] = field(default_factory=list)
     failure: Failure | None = None
     done: bool = False
+    was_given_up: bool = False
 
     @property
     def wanted(self) -> list[int]:
@@ -153,6 +154,7 @@ class SearchState:
     def give_up(self, running: Round) -> None:
         """End a round whose other fits there is no time for."""
         running.done = True
+        running.was_given_up = True
 
     def settle(self, ended: Round) -> None:
         """Record a round. A trial that lacks folds cannot win."""

@@ -135,10 +135,11 @@ def test_a_single_model_is_never_the_luckiest_of_several_seeds():
 
 
 def test_a_recipe_that_is_too_dear_to_tune_leaves_the_turns_to_the_others():
-    dear = replace(climber("dear", stronger=None, reseed=False), space={"effort": Choice([50, 60, 70])})
+    dear = replace(climber("dear", stronger=None, reseed=False), space={"effort": Choice([500, 600, 700])})
     state, purse = search([dear, climber("cheap", stronger=None, reseed=False)], Purse(100, 100))
     assert purse.left < 6.4
-    assert {trial.candidate.recipe.classifier for trial in state.trials if trial.origin == "tuner"} == {"cheap"}
+    tuned = [trial for trial in state.trials if trial.origin == "tuner"]
+    assert {trial.candidate.recipe.classifier for trial in tuned} == {"cheap"}
 
 
 @pytest.mark.parametrize(

@@ -52,9 +52,9 @@ class BoostedTrees(StopsEarly):
 
     def _boost_again(self, rows: Sample, best: int, context: Context) -> None:
         """Replace the trees by those of a fit on more rows, unless the deadline cuts that short."""
-        first = dict(vars(self))
+        first = dict(self.__dict__)
         if self._boost(rows, round(MORE_ROUNDS * best), None, context) < best:
-            vars(self).update(first)
+            self.__dict__.update(first)
 
     def _as_fitted(self, X: np.ndarray) -> np.ndarray:
         fitted = super()._as_fitted(X)
