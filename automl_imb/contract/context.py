@@ -28,6 +28,9 @@ class Context:
         ``None`` if a class is too scarce to spare any, or if the classifier's spec does not want them.
     validation_weights
         A weight for each of those rows, which gives the classes the shares that they have in the weighted ``X``.
+    set_aside
+        ``(X, y, weights)`` of all the training rows that are not in ``X``: the validation rows, and any that had to be
+        left between the two. With a time they are the latest, so train on them too once you know when to stop.
     groups, time
         Each row's group and time, if the run has them. A synthetic row has those of the nearest real row.
     monotone
@@ -45,6 +48,7 @@ class Context:
     columns: Sequence[str] = ()
     validation: tuple[np.ndarray, np.ndarray] | None = None
     validation_weights: np.ndarray | None = None
+    set_aside: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
     monotone: Mapping[str, int] = field(default_factory=dict)

@@ -23,6 +23,10 @@ PRIOR_ROWS = 0.3
 LEAST_LEFT = 0.01
 # Numbers are taken on a scale that is logarithmic from this quantile of their sizes on, so that ratios are differences.
 UNIT_QUANTILE = 0.05
+# So that a few wild cells decide nothing: this share at each end is drawn in to find a number's spread, and no cell
+# counts as further out than so many spreads.
+WILD_SHARE = 0.005
+MOST_SPREADS = 6
 
 # Plain arrays, so that a model file can hold them: the category, its numbers' columns, units, centres and spreads,
 # each value's means with a last row for an unknown value, and the axes along which deviations are given.
@@ -85,12 +89,14 @@ def _fit_scale(numbers: np.ndarray, columns: np.ndarray) -> Usual:
     sizes = np.abs(numbers[:, columns])
     units = np.array([np.quantile(column[column > 0], UNIT_QUANTILE) for column in sizes.T])
     logarithms = np.arcsinh(numbers[:, columns] / units)
-    spreads = np.maximum(np.nanstd(logarithms, axis=0), np.finfo(float).tiny)
+    logarithms = np.clip(logarithms, *np.nanquantile(logarithms, [WILD_SHARE, 1 - WILD_SHARE], axis=0))
+    spreads = np.maximum(np.nanstd(logarithms, axis=0), np.finfo(float).eps)
     return {"columns": columns, "units": units, "centres": np.nanmean(logarithms, axis=0), "spreads": spreads}
 
 
 def _scaled(scale: Usual, numbers: np.ndarray) -> np.ndarray:
-    return (np.arcsinh(numbers[:, scale["columns"]] / scale["units"]) - scale["centres"]) / scale["spreads"]
+    logarithms = np.arcsinh(numbers[:, scale["columns"]] / scale["units"])
+    return np.clip((logarithms - scale["centres"]) / scale["spreads"], -MOST_SPREADS, MOST_SPREADS)
 
 
 def _means(

@@ -12,10 +12,8 @@ def build(spec: Spec, params: Params, data: DataSummary, seed: int, threads: int
     """The unfitted component, seeded and held to ``threads``."""
     reserved = RESERVED if spec.kind == "classifier" else ()
     component = spec.create({name: each for name, each in params.items() if name not in reserved}, data=data)
-    if not hasattr(component, "get_params"):
-        return component
     changes = {}
-    for name, value in component.get_params().items():
+    for name, value in _parameters(component).items():
         short = name.rpartition("__")[2]
         if short == "random_state" and value is None:
             changes[name] = seed
@@ -28,6 +26,12 @@ def build(spec: Spec, params: Params, data: DataSummary, seed: int, threads: int
 
 def hold_to_one_thread(component: Any) -> None:
     """After a fit on several threads, so that the model does not depend on how many cores were free."""
-    params = component.get_params() if hasattr(component, "get_params") else {}
-    if changes := {name: 1 for name in params if name.rpartition("__")[2] == "n_jobs"}:
+    if changes := {name: 1 for name in _parameters(component) if name.rpartition("__")[2] == "n_jobs"}:
         component.set_params(**changes)
+
+
+def _parameters(component: Any) -> dict[str, Any]:
+    try:
+        return component.get_params()
+    except AttributeError:  # A plugin need not list its parameters, or keep them under their names.
+        return {}

@@ -19,8 +19,9 @@ class Rows:
         The features of the rows that the fitted model will score.
     positions
         Where each row is in the data set. ``None`` after a sampler that does not say; see `sources`.
-    validation
-        The rows that were set aside for early stopping.
+    set_aside, is_validation
+        The rows that were taken out for early stopping, and a mark on those that serve for it. The others lie in a
+        gap of time, or belong to a group that would be on both sides.
     before_sampling
         The rows that such a sampler was given.
     """
@@ -32,7 +33,8 @@ class Rows:
     positions: np.ndarray | None
     columns: tuple[str, ...] = ()
     categorical: tuple[tuple[int, ...], ...] = ()
-    validation: "Rows | None" = None
+    set_aside: "Rows | None" = None
+    is_validation: np.ndarray | None = None
     before_sampling: "Rows | None" = None
 
     @cached_property
@@ -69,7 +71,7 @@ class Rows:
             held=self.held[:, support],
             columns=tuple(name for name, kept in zip(self.columns, support, strict=True) if kept),
             categorical=tuple(filter(None, blocks)),
-            validation=self.validation and self.validation.with_columns(support),
+            set_aside=self.set_aside and self.set_aside.with_columns(support),
         )
 
 

@@ -126,10 +126,10 @@ class Stages:
         folds = Splitter(self.data, seed, self.time_gap).make(rows.sources, VALIDATION_PARTS)
         if not folds:
             return rows
-        train, validation = (rows.take(np.flatnonzero(np.isin(rows.sources, part))) for part in folds[-1])
-        if len(np.unique(validation.y)) < 2 or len(validation.y) > MOST_VALIDATION_SHARE * len(rows.y):
+        is_train, is_validation = (np.isin(rows.sources, part) for part in folds[-1])
+        if len(np.unique(rows.y[is_validation])) < 2 or is_validation.mean() > MOST_VALIDATION_SHARE:
             return rows
-        return replace(train, validation=validation)
+        return replace(rows.take(is_train), set_aside=rows.take(~is_train), is_validation=is_validation[~is_train])
 
     def _select(self, spec: Spec, params: Params, rows: Rows, seed: int, base: Context) -> tuple[Any, Rows]:
         selector = build(spec, params, rows.summary, seed)
@@ -160,9 +160,14 @@ class Stages:
         seen = seen / seen.sum()
         # The fit on all rows becomes best_pipeline_, which answers in the user's labels.
         labels = self.data.classes.labels if split == self.whole else np.arange(len(seen), dtype=rows.y.dtype)
-        if aside := rows.validation:
-            weights = class_weights(aside.y, 1, aside.weights) * seen[aside.y]
-            base = replace(base, validation=(aside.X, labels[aside.y]), validation_weights=weights / weights.mean())
+        if aside := rows.set_aside:
+            watched = aside.take(np.flatnonzero(np.asarray(rows.is_validation)))
+            base = replace(
+                base,
+                validation=(watched.X, labels[watched.y]),
+                validation_weights=_weights_for(watched, seen),
+                set_aside=(aside.X.copy(), labels[aside.y], _weights_for(aside, seen)),
+            )
         options = self._options(plain.fit, rows, seed, base)
         if _takes(plain.fit, "cache"):
             options["cache"] = base.cache
@@ -177,14 +182,13 @@ class Stages:
         return classifier, np.log(self.cache(("prior", split), lambda: self._prior(split)) / seen)
 
     def _options(self, method: Any, rows: Rows, seed: int, base: Context) -> dict[str, Any]:
-        """The context, if the method takes one. Its arrays are the plugin's own to alter."""
+        """The context, if the method takes one."""
         if not _takes(method, "context"):
             return {}
         data = self.data
         context = replace(
             base,
             columns=rows.columns,
-            validation=base.validation and (base.validation[0].copy(), base.validation[1]),
             groups=None if data.groups is None else data.groups[rows.sources],
             time=None if data.time is None else data.time[rows.sources],
             make_folds=partial(self._folds, rows, seed),
@@ -213,6 +217,12 @@ class Stages:
         train = self.splits[split].train
         totals = np.bincount(self.data.y[train], at(self.data.weights, train))
         return totals / totals.sum()
+
+
+def _weights_for(rows: Rows, shares: np.ndarray) -> np.ndarray:
+    """Row weights with a mean of 1 that give the classes these shares."""
+    weights = class_weights(rows.y, 1, rows.weights) * shares[rows.y]
+    return weights / weights.mean()
 
 
 def _takes(method: Any, parameter: str) -> bool:

@@ -48,3 +48,11 @@ def test_a_row_gets_the_same_alone_and_an_unknown_product_or_a_gap_is_taken():
     together = features.transform(X)
     np.testing.assert_array_equal(together, np.vstack([features.transform(X[at : at + 1]) for at in range(50)]))
     assert np.isnan(together[:3, 4]).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("wild", [9.96921e36, -1e140])
+def test_one_wild_cell_hardly_changes_the_deviations_of_the_other_rows(wild):
+    X, fraud = sales(1500, 1)
+    clean = Features("native").fit_transform(X, fraud)[:, 4:]
+    X.loc[3, "value"] = wild
+    assert np.median(np.abs(Features("native").fit_transform(X, fraud)[:, 4:] - clean)) < 0.02

@@ -24,7 +24,7 @@ def spy_on(X, y, fit=(), spec=(), **settings):
 
     class Spy(LogisticRegression):
         def fit(self, X, y, sample_weight=None, context=None):
-            fields = ("columns", "validation", "validation_weights", "folds", "groups", "time", "threads")
+            fields = ("columns", "validation", "validation_weights", "set_aside", "folds", "groups", "time", "threads")
             left = context.deadline and context.deadline - time.monotonic()
             self.seen_ = {name: getattr(context, name) for name in fields}
             self.seen_ |= {"X": X, "y": y, "weights": sample_weight, "left": left}
@@ -65,6 +65,7 @@ def test_validation_rows_and_folds_respect_groups_and_time_and_are_never_the_sco
         assert not set(watched) & set(rows(fit.scored))
         assert 0.05 < len(watched) / len(trained) < 0.25
         np.testing.assert_array_equal(fit.validation[1], y[watched])
+        assert set(watched) <= set(rows(fit.set_aside[0])) - set(trained)
         assert len(fit.folds) == 5
         for before, after in [(trained, watched), *((trained[train], trained[held]) for train, held in fit.folds)]:
             assert not set(before) & set(after)

@@ -8,12 +8,12 @@ from lightgbm import LGBMClassifier
 from scipy.special import expit
 from sklearn.metrics import log_loss, roc_auc_score
 
-from automl_imb import Context
+from automl_imb import Choice, Context
 from automl_imb_plugins import LightGBMClassifier, NetworkClassifier
 from automl_imb_plugins.classifiers.boosting.catboost import CatBoostClassifier
 from automl_imb_plugins.classifiers.boosting.xgboost import XGBoostClassifier
 from automl_imb_plugins.classifiers.networks import layers
-from tests.support import blobs, several
+from tests.support import blobs, quick, several
 
 BOOSTERS = [LightGBMClassifier, XGBoostClassifier, CatBoostClassifier]
 TRAIN, WATCHED, LATER = (blobs(rows, 0.2, gap=1, features=8, seed=rows) for rows in (1500, 600, 4000))
@@ -134,3 +134,24 @@ def test_a_second_fit_that_the_deadline_cuts_short_does_not_replace_the_first(bo
     first = scores(refit=False)
     patience = len(asked) + 3
     np.testing.assert_array_equal(scores(refit=True), first)
+
+
+@pytest.mark.parametrize("gap", [0, 500])
+@pytest.mark.parametrize("name", ["network", "lightgbm"])
+def test_with_a_time_the_model_learns_what_only_the_latest_rows_show(name, gap):
+    X, y = blobs(8000, 0.15, gap=1)
+    # A new channel, which is mostly fraud. With a gap, it lies between the training and the validation rows.
+    new = (np.arange(8000) % 3 == 0) & (np.abs(np.arange(8000) - (7100 if gap else 7750)) < 200)
+    X, y = np.column_stack([X, new]), np.where(new, np.arange(8000) % 5 > 0, y)
+    spaces = {"lightgbm": {"learning_rate": Choice([0.1])}} if name == "lightgbm" else None
+    model = quick(classifiers=[name], spaces=spaces, outer_cv=None, time_gap=gap).fit(X, y, time=np.arange(8000))
+    assert model.best_pipeline_.predict_proba(X[new])[:, 1].mean() > 0.45
+
+
+@pytest.mark.parametrize("booster", BOOSTERS)
+def test_a_number_beyond_single_precision_is_the_largest_of_its_column(booster):
+    X = TRAIN[0].copy()
+    X[3, 0] = 1e39
+    model = booster(20, random_state=0).fit(X, TRAIN[1])
+    assert np.ptp(model.decision_function(np.eye(8)[:1] * [[1e39], [1e140]])) == 0
+    assert later_loss(model) < 0.5

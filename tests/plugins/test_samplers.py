@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 from sklearn.utils import estimator_checks
 
 from automl_imb.contract import DataSummary
-from automl_imb.evaluation.evaluator import build
+from automl_imb.evaluation.building import build
 from automl_imb.registry import discover
 from automl_imb_plugins import RangeSampler, SlackReplicator
 from tests.support import blobs, several

@@ -1,5 +1,6 @@
 """What the classifiers that stop early have in common: finding the rows that tell them when."""
 
+from abc import abstractmethod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,11 @@ from automl_imb_plugins.classifiers.base import LogOddsClassifier
 
 # Outside a search, one row in so many of each class is set aside.
 VALIDATION_PARTS = 8
+# The best number of steps grows with the rows, so a second fit on all of them takes so many times as many.
+MORE_STEPS = 1.1
+# A change in the latest rows stops the first fit at once, and is the very thing that the second must learn. So with a
+# time, that takes at least this share of the steps that a fit takes with no rows to watch.
+FEWEST_SHARE = 0.5
 
 
 class Sample(NamedTuple):
@@ -27,27 +33,49 @@ class Sample(NamedTuple):
 
 
 class StopsEarly(LogOddsClassifier):
-    """A classifier that can watch its loss on rows that it does not train on."""
+    """A classifier that learns in steps, and finds how many to take from rows that it does not train on."""
 
     random_state: Any
 
-    def _rows_and_validation(
-        self, X: Any, y: Any, sample_weight: Any, context: Context | None, is_wanted: bool = True
-    ) -> tuple[Sample, Sample | None]:
-        """The rows to train on, and those to watch.
+    @abstractmethod
+    def _train(self, rows: Sample, steps: int, watched: Sample | None, context: Context) -> int:
+        """Set the fitted state to that of the best step on any ``watched`` rows, or the last, and return that step."""
 
-        Only with no context are any cut from ``X``: a search may have copied rows, or know of groups among them.
+    def _fit_in_steps(
+        self, rows: Sample, context: Context | None, most_steps: int, blind_steps: int, refit: bool = False
+    ) -> None:
+        """Take ``blind_steps`` if there are no rows to watch. With ``refit``, those are then trained on too.
+
+        Only with no context are rows cut from ``rows``: a search may have copied some, or know of groups among them.
         """
-        rows = Sample(*self._training_rows(X, y, sample_weight))
         if context is None:
-            return self._own_validation(rows) if is_wanted else (rows, None)
-        return rows, self._given_validation(context)
+            context = Context()
+            training, watched = self._own_validation(rows)
+        else:
+            training, watched = rows, self._given_validation(context)
+        if watched is None:
+            self._train(rows, blind_steps, None, context)
+            return
+        best = self._train(training, most_steps, watched, context)
+        # With a time, the watched rows are the latest, and so the most like those to come.
+        if (refit or context.time is not None) and not context.out_of_time():
+            first = dict(self.__dict__)
+            rows = self._with_rows_set_aside(rows, context)
+            fewest = 0 if context.time is None else FEWEST_SHARE * blind_steps
+            if (
+                self._train(rows, round(max(MORE_STEPS * best, fewest)), None, context) < best
+            ):  # The deadline cut it short.
+                self.__dict__.update(first)
+
+    def _with_rows_set_aside(self, rows: Sample, context: Context) -> Sample:
+        others = self._sample(*context.set_aside) if context.set_aside else self._given_validation(context)
+        return rows.joined(others) if others else rows
 
     def _given_validation(self, context: Context) -> Sample | None:
-        if context.validation is None:
-            return None
-        X, y = context.validation
-        weights = np.ones(len(y)) if context.validation_weights is None else context.validation_weights
+        return self._sample(*context.validation, context.validation_weights) if context.validation else None
+
+    def _sample(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Sample:
+        weights = np.ones(len(y)) if weights is None else weights
         return Sample(self._as_fitted(np.asarray(X, float)), np.searchsorted(self.classes_, y), weights)
 
     def _own_validation(self, rows: Sample) -> tuple[Sample, Sample | None]:

@@ -11,8 +11,6 @@ from automl_imb.contract import Context
 from automl_imb_plugins.classifiers.derived import CachesDerived
 from automl_imb_plugins.classifiers.stopping import Sample, StopsEarly
 
-# The best number of rounds grows with the rows, so a second fit on all of them takes so many times as many.
-MORE_ROUNDS = 1.1
 # With no rows to watch, a booster that should have stopped early goes on until its steps add up to this.
 BLIND_STEPS = 8.0
 MOST_BLIND_ROUNDS = 1000
@@ -21,7 +19,7 @@ FEWEST_ROUNDS = 10
 
 
 class BoostedTrees(StopsEarly):
-    """Gradient-boosted trees, which take missing values and category codes. A subclass writes `_boost`."""
+    """Gradient-boosted trees, which take missing values and category codes. A subclass writes `_train`."""
 
     _takes_gaps = True
     n_estimators: int
@@ -31,30 +29,15 @@ class BoostedTrees(StopsEarly):
     patience: int | None = None
     refit: bool = False
 
-    @abstractmethod
-    def _boost(self, rows: Sample, rounds: int, watched: Sample | None, context: Context) -> int:
-        """Train the trees, keep them up to the best round on any ``watched`` rows, and return that round."""
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None, context: Context | None = None) -> Self:
-        rows, watched = self._rows_and_validation(X, y, sample_weight, context, is_wanted=bool(self.patience))
-        context = context or Context()
-        if not self.patience:
-            self._boost(rows.joined(watched) if watched else rows, self.n_estimators, None, context)
-        elif watched is None:
-            rounds = min(self.n_estimators, round(BLIND_STEPS / self.learning_rate), MOST_BLIND_ROUNDS)
-            self._boost(rows, rounds, None, context)
+        rows = Sample(*self._training_rows(X, y, sample_weight))
+        if self.patience:
+            blind = min(self.n_estimators, round(BLIND_STEPS / self.learning_rate), MOST_BLIND_ROUNDS)
+            self._fit_in_steps(rows, context, self.n_estimators, blind, self.refit)
         else:
-            best = self._boost(rows, self.n_estimators, watched, context)
-            # With a time, the watched rows are the latest, and so the most like those to come.
-            if (self.refit or context.time is not None) and not context.out_of_time():
-                self._boost_again(rows.joined(watched), best, context)
+            context = context or Context()
+            self._train(self._with_rows_set_aside(rows, context), self.n_estimators, None, context)
         return self
-
-    def _boost_again(self, rows: Sample, best: int, context: Context) -> None:
-        """Replace the trees by those of a fit on more rows, unless the deadline cuts that short."""
-        first = dict(self.__dict__)
-        if self._boost(rows, round(MORE_ROUNDS * best), None, context) < best:
-            self.__dict__.update(first)
 
     def _as_fitted(self, X: np.ndarray) -> np.ndarray:
         fitted = super()._as_fitted(X)

@@ -19,7 +19,7 @@ ONE_HOT_VALUES = 16
 class CatBoostClassifier(SerialisedBooster):
     """CatBoost's gradient-boosted trees, with its own statistics of categories and of their pairs."""
 
-    def _boost(self, rows: Sample, rounds: int, watched: Sample | None, context: Context) -> int:
+    def _train(self, rows: Sample, rounds: int, watched: Sample | None, context: Context) -> int:
         import catboost
 
         trained = catboost.CatBoostClassifier(

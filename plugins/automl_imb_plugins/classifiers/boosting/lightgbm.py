@@ -58,7 +58,7 @@ class LightGBMClassifier(Flattens, BoostedTrees):
         self.patience = patience
         self.refit = refit
 
-    def _boost(self, rows: Sample, rounds: int, watched: Sample | None, context: Context) -> int:
+    def _train(self, rows: Sample, rounds: int, watched: Sample | None, context: Context) -> int:
         import lightgbm
 
         params = self._library_params(len(rows.X), context.threads)

@@ -9,11 +9,13 @@ from automl_imb_plugins.classifiers.boosting.base import SerialisedBooster, must
 from automl_imb_plugins.classifiers.boosting.xgboost_file import check_xgboost_file
 from automl_imb_plugins.classifiers.stopping import Sample
 
+LARGEST = 1e38
+
 
 class XGBoostClassifier(SerialisedBooster):
     """XGBoost's gradient-boosted trees, with its own splits on categories."""
 
-    def _boost(self, rows: Sample, rounds: int, watched: Sample | None, context: Context) -> int:
+    def _train(self, rows: Sample, rounds: int, watched: Sample | None, context: Context) -> int:
         import xgboost
 
         class Deadline(xgboost.callback.TrainingCallback):
@@ -23,7 +25,7 @@ class XGBoostClassifier(SerialisedBooster):
         def matrix(sample: Sample) -> Any:
             kinds = ["c" if at in self.categorical else "q" for at in range(self.n_features_in_)]
             options = {"feature_types": kinds, "enable_categorical": True, "nthread": context.threads}
-            return xgboost.DMatrix(sample.X, sample.codes, weight=sample.weights, **options)
+            return xgboost.DMatrix(_finite(sample.X), sample.codes, weight=sample.weights, **options)
 
         several = {"objective": "multi:softprob", "num_class": len(self.classes_)}
         params = (several if len(self.classes_) > 2 else {"objective": "binary:logistic"}) | {
@@ -55,4 +57,9 @@ class XGBoostClassifier(SerialisedBooster):
         return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.trees_))
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
-        return self._model().inplace_predict(X, predict_type="margin").reshape(len(X), -1).astype(float)
+        return self._model().inplace_predict(_finite(X), predict_type="margin").reshape(len(X), -1).astype(float)
+
+
+def _finite(X: np.ndarray) -> np.ndarray:
+    """XGBoost refuses a number that is infinite in single precision."""
+    return np.clip(X, -LARGEST, LARGEST)

@@ -86,12 +86,7 @@ class NetworkClassifier(StopsEarly):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, context: Context | None = None) -> "NetworkClassifier":
         if not (self.units >= 2 and self.layers >= 1 and 0 <= self.dropout < 1 and self.learning_rate > 0):
             raise ValueError("It needs 2 or more units, 1 or more layers, a dropout below 1 and a positive rate.")
-        rows, watched = self._rows_and_validation(X, y, sample_weight, context)
-        self._fit_inputs(rows.X[:: len(rows.X) // BINNING_ROWS + 1])
-        rows = Sample(self._inputs(rows.X, np.float32), rows.codes, rows.weights / rows.weights.mean())
-        if watched:
-            watched = watched._replace(X=self._inputs(watched.X, np.float32))
-        self._train(rows, watched, context or Context())
+        self._fit_in_steps(Sample(*self._training_rows(X, y, sample_weight)), context, MOST_EPOCHS, BLIND_EPOCHS)
         return self
 
     def check_loaded(self) -> None:
@@ -124,7 +119,11 @@ class NetworkClassifier(StopsEarly):
             inputs[start : start + BLOCK_ROWS] = np.hstack([block, filled]) - self.centre_
         return inputs
 
-    def _train(self, rows: Sample, watched: Sample | None, context: Context) -> None:
+    def _train(self, rows: Sample, steps: int, watched: Sample | None, context: Context) -> int:
+        self._fit_inputs(rows.X[:: len(rows.X) // BINNING_ROWS + 1])
+        rows = Sample(self._inputs(rows.X, np.float32), rows.codes, rows.weights / rows.weights.mean())
+        if watched:
+            watched = watched._replace(X=self._inputs(watched.X, np.float32))
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         log_shares = np.log(np.bincount(rows.codes, rows.weights))
         biases = np.diff(log_shares) if self._n_scores == 1 else log_shares - log_shares.mean()
@@ -132,7 +131,7 @@ class NetworkClassifier(StopsEarly):
         trainer = _Trainer(self, initial_layers([rows.X.shape[1], *hidden, self._n_scores], biases, rng), rows, rng)
         least = np.inf
         gained_at = 0
-        for epoch in range(1, (MOST_EPOCHS if watched else BLIND_EPOCHS) + 1):
+        for epoch in range(1, steps + 1):
             trainer.run_epoch()
             loss = _log_loss(output(trainer.averaged, watched.X), watched) if watched else 1 / epoch
             if loss < least * (1 - LEAST_GAIN):
@@ -143,6 +142,7 @@ class NetworkClassifier(StopsEarly):
                 self.n_iter_ = epoch
             if epoch > gained_at * (1 + PATIENT_SHARE) + PATIENCE or context.out_of_time():
                 break
+        return self.n_iter_
 
 
 class _Trainer:
