@@ -60,12 +60,14 @@ def more_folds(state: SearchState, allowance: Allowance) -> Repeat | None:
 def stronger(state: SearchState, allowance: Allowance, trials: Iterable[Trial]) -> Try | None:
     """The first of the trials whose classifier has a slower, better point to offer, at that point.
 
-    Only the best trial of each type is taken, so one such step is followed by another only if it paid.
+    Of each type only two are taken: the best of all, so that a step is followed by another only if it paid; and the
+    best that is not yet refined, which is how a tuner's find gets its turn.
     """
-    unseeded = (each for each in state.archive.trials if not each.candidate.seed)
-    best_of_type = {trial.model_type: trial for trial in sorted(unseeded, key=lambda each: (-each.loss, -each.number))}
+    worst_first = sorted(state.archive.trials, key=lambda each: (-each.loss, -each.number))
+    best = {trial.model_type: trial for trial in worst_first if not trial.candidate.seed}
+    best_plain = {trial.model_type: trial for trial in worst_first if not trial.is_refined}
     tried = Counter(trial.model_type for trial in state.trials if trial.origin == STRONGER)
-    for trial in (best_of_type.get(each.model_type, each) for each in trials):
+    for trial in (bests.get(each.model_type, each) for each in trials for bests in (best, best_plain)):
         if tried[trial.model_type] < MOST_STRONGER_OF_A_TYPE and not state.space.is_thinned(trial.candidate):
             candidate = _stronger_point(state, trial.candidate.with_seed(0))
             if candidate and state.may_try(candidate) and allowance.affords(candidate, STRONGER):

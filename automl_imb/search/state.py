@@ -38,6 +38,7 @@ class Round:
     replaces: Trial | None = None
     fits: list[Fit] = field(default_factory=list)
     failure: Failure | None = None
+    likely_loss: float | None = None
     done: bool = False
     was_given_up: bool = False
 
@@ -168,6 +169,7 @@ class SearchState:
             trial.status = "failed" if ended.failure else "pruned"
             trial.failure = ended.failure
             trial.fits = ended.fits
+            trial.likely_loss = None if ended.failure else ended.likely_loss
         self.retirement.record(trial)
         if ended.origin == TUNER:
             self.tuned_since_gain += 1
@@ -243,7 +245,7 @@ class SearchState:
         return np.concatenate(outputs).take(self._places[splits], axis=0)
 
     def _rival(self, trial: Trial) -> np.ndarray | None:
-        """The output of the best earlier trial of the same classifier on as many rows."""
+        """The output of the best earlier trial of the same classifier, on as many rows and not refined."""
         if trial.origin != TUNER or self.space.is_exhaustive or len(self.scope.repeats[0]) < 2:
             return None
         candidate = trial.candidate
@@ -252,6 +254,7 @@ class SearchState:
             for each in self.scored
             if each.candidate.recipe.classifier == candidate.recipe.classifier and each.candidate.rows == candidate.rows
         ]
+        alike = [each for each in alike if not each.is_refined]
         return min(alike, key=lambda each: each.loss).log_proba if len(alike) >= FEWEST_RIVALS else None
 
     def _is_beaten(self, running: Round) -> bool:
@@ -263,7 +266,9 @@ class SearchState:
             return False
         scores = self._in_row_order(folds, [fit.scores for fit in running.fits])
         losses = archive.row_losses(calibrate(scores, y, archive.known.weights[rows]).log_proba(scores), rows)
-        return standard_errors_apart(losses, archive.row_losses(running.rival[:, rows], rows)) > PRUNE_AT
+        rivals = archive.row_losses(running.rival)
+        running.likely_loss = float(rivals.sum() * losses.sum() / rivals[rows].sum())
+        return standard_errors_apart(losses, rivals[rows]) > PRUNE_AT
 
 
 def _valid_rows(folds: Sequence[Fold]) -> np.ndarray:

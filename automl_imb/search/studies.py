@@ -39,18 +39,20 @@ class Studies:
         params = self._studies[key].ask(comparable, lambda point: state.has_tried_point(Candidate(step.recipe, point)))
         return None if params is None else Candidate(step.recipe, params, step.rows)
 
-    def _merit(self, trial: Trial) -> float:
+    def _merit(self, trial: Trial) -> float | None:
         """What tuners maximise. A single model is chosen by the user's metric; an ensemble is weighed by log loss."""
         state = self._state
+        is_complete = trial.status == "complete"
         if state.problem.single:
-            return state.problem.objective.sign * trial.score
-        return -trial.loss / state.archive.known.weights.sum()
+            return state.problem.objective.sign * trial.score if is_complete else None
+        loss = trial.loss if is_complete else trial.likely_loss
+        return None if loss is None else -loss / state.archive.known.weights.sum()
 
 
 class _Study:
     """A tuner on one recipe's flat space. It learns of the recipe's other trials too, whoever proposed them."""
 
-    def __init__(self, tuner: TunerSpec, space: Space, seed: int, merit: Callable[[Trial], float]) -> None:
+    def __init__(self, tuner: TunerSpec, space: Space, seed: int, merit: Callable[[Trial], float | None]) -> None:
         self._space = space
         self._merit = merit
         self._distributions = {name: each.distribution() for name, each in space.items()}
@@ -62,11 +64,11 @@ class _Study:
         self._heard: set[Trial] = set()
 
     def ask(self, trials: Sequence[Trial], is_known: Callable[[Params], bool]) -> Params | None:
-        merits = {trial: self._merit(trial) for trial in trials if trial.status == "complete"}
+        merits = {trial: merit for trial in trials if (merit := self._merit(trial)) is not None}
         for trial in trials:
             if trial.status != "running" and trial not in self._heard:
                 self._heard.add(trial)
-                # A trial that was dropped after a few folds has no score, but it was no better than the others.
+                # A trial that was dropped after a few folds may have no score, but it was no better than the others.
                 worst = min(merits.values(), default=None) if trial.status == "pruned" else None
                 self._hear(trial.candidate.params, merits.get(trial, worst))
         for _ in range(REPEATS_TO_EXHAUST):

@@ -35,6 +35,8 @@ class Trial:
         How many rounds of folds it has been scored on.
     score, loss
         The user's metric and the summed log loss of ``log_proba``, its calibrated out-of-fold output.
+    likely_loss
+        If it was beaten on its first folds, the loss that those point to.
     native
         The classes that its classifier's own rule gives the out-of-fold rows, if the run asks for them.
     first_round
@@ -51,6 +53,7 @@ class Trial:
     repeats: int = 0
     score: float = np.nan
     loss: float = np.inf
+    likely_loss: float | None = None
     calibration: Calibration = None  # type: ignore[assignment]
     log_proba: np.ndarray = None  # type: ignore[assignment]
     native: np.ndarray | None = None
@@ -60,6 +63,11 @@ class Trial:
     def model_type(self) -> tuple[str, object]:
         """Its classifier and view. Trials of one type tend to make the same mistakes."""
         return self.candidate.recipe.classifier, self.candidate.params.get("view")
+
+    @property
+    def is_refined(self) -> bool:
+        """Whether it got more than a tuner's point does, so that the two cannot be compared fairly."""
+        return self.origin in (STRONGER, NEW_SEED)
 
     @property
     def seconds(self) -> float:

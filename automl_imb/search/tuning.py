@@ -7,7 +7,7 @@ from automl_imb.evaluation.candidate import Recipe
 from automl_imb.search.ladder import more_rows
 from automl_imb.search.state import SearchState
 from automl_imb.search.steps import Allowance, Try, Tune
-from automl_imb.search.trial import MORE_ROWS, NEW_SEED, STRONGER, TUNER, Trial
+from automl_imb.search.trial import MORE_ROWS, TUNER, Trial
 
 # A recipe gets no turn after so many points in a row that there was no time for, until there is this much more time.
 MOST_REFUSED = 2
@@ -102,6 +102,6 @@ def _best_tuner(state: SearchState, tuners: list[str]) -> str:
         if trial.origin == TUNER:
             wins[trial.tuner] += trial.loss < least.get(study, math.inf)
             turns[trial.tuner] += 1
-        if trial.origin not in (STRONGER, NEW_SEED):  # Those lie outside the tuners' space.
+        if not trial.is_refined:
             least[study] = min(least.get(study, math.inf), trial.loss)
     return max(tuners, key=lambda name: (wins[name] + 1) / (turns[name] + 2))

@@ -5,9 +5,10 @@ import pickle
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+import numpy as np
 import pytest
 
-from automl_imb import Choice, Start
+from automl_imb import Choice, Float, Start
 from automl_imb.evaluation.candidate import Task
 from automl_imb.evaluation.evaluator import Evaluator
 from automl_imb.search.policy import next_step, why_stopped_early
@@ -148,3 +149,20 @@ def test_a_recipe_that_is_too_dear_to_tune_leaves_the_turns_to_the_others():
 def test_a_stronger_that_never_ends_or_gives_no_point_does_not_hold_the_search_up(stronger):
     state, _ = search([climber(stronger=stronger, reseed=False)], tuners=False)
     assert sum(trial.origin == "stronger" for trial in state.trials) in (0, 12)
+
+
+def test_a_tuned_point_is_not_raced_against_stronger_ones_and_a_find_is_made_stronger_in_its_turn():
+    def much_harder(params, data):
+        return None if "effort" in params else {**params, "effort": 5}
+
+    spec = climber(starts=[Start({"blur": blur}) for blur in (1.0, 1.1, 1.2)], stronger=much_harder, reseed=False)
+    state, _ = search([replace(spec, space={"blur": Float(0.4, 2)})], max_trials=30)
+    finds = [trial for trial in state.scored if trial.origin == "tuner" and trial.candidate.params["blur"] < 0.8]
+    assert finds
+    assert state.archive.best.origin == "stronger"
+    assert state.archive.best.candidate.params["blur"] < 0.8
+    # What a tuner hears of a point that was dropped early still tells a poor one from a worse one.
+    dropped = [
+        (trial.candidate.params["blur"], trial.likely_loss) for trial in state.trials if trial.status == "pruned"
+    ]
+    assert np.corrcoef(np.transpose(dropped))[0, 1] > 0.8
