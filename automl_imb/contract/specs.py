@@ -262,8 +262,8 @@ class TunerSpec(Spec):
     Attributes
     ----------
     exhaustive
-        Whether it lists a finite set of points, whatever their scores. A search with only such tuners scores each
-        point once, on all the folds.
+        Whether it lists a finite set of points, whatever their scores. The list is made once for all the searches of a
+        run, and a search with only such tuners scores each point once, on all the folds.
     """
 
     kind = "tuner"

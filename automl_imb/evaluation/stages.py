@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from inspect import signature
 from typing import Any
 
@@ -226,4 +226,9 @@ def _weights_for(rows: Rows, shares: np.ndarray) -> np.ndarray:
 
 
 def _takes(method: Any, parameter: str) -> bool:
-    return parameter in signature(method).parameters
+    return parameter in _parameters(getattr(method, "__func__", method))
+
+
+@lru_cache(maxsize=256)
+def _parameters(function: Any) -> frozenset[str]:
+    return frozenset(signature(function).parameters)

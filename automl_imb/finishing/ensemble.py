@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import minimize
 
 from automl_imb.finishing.calibration import Calibration, log_softmax
 
@@ -15,6 +15,10 @@ PRIOR_OFFSET = 8
 LEAST_WEIGHT = 0.03
 # The pull of the sharpening's power toward 1, in the same units.
 POWER_SHRINKAGE = 5.0
+POWERS = (0.5, 2.0)
+# The pull of its intercepts toward no change. It takes about as many rare rows to move them halfway.
+INTERCEPT_SHRINKAGE = 200.0
+SHIFT_STEPS = 20
 
 
 def ensemble_weights(log_probas: np.ndarray, y: np.ndarray, weights: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -62,26 +66,43 @@ def pool(members: Iterable[tuple[float, np.ndarray]]) -> np.ndarray:
 
 
 def blend(members: Iterable[tuple[float, np.ndarray]]) -> np.ndarray:
-    """As `pool`, but from the mean of the probabilities. Models of formats 1 to 3 were weighed for this."""
+    """As `pool`, but from the mean of the probabilities. Models of formats 1 to 3 predict by this."""
     total = np.asarray(sum(weight * np.exp(log_proba, dtype=float) for weight, log_proba in members))
     return np.ascontiguousarray((total / total.sum(axis=0)).T)
 
 
-def sharpening(proba: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Calibration:
-    """An average of calibrated members is too timid, so its ratio to the class prior is raised to a power.
+def sharpening(proba: np.ndarray, y: np.ndarray, weights: np.ndarray, shares: np.ndarray | None = None) -> Calibration:
+    """The ensemble's last calibration. An average of members is too timid, so its ratio to the prior gets a power.
 
-    That leaves the cut at the prior where it was, which a free intercept would move by chance.
+    Averaging log odds lowers a rare class's mean probability, so the means are first put back to the members'
+    ``shares``. Beyond that the intercepts move only as far as many rows ask: with few, they would move by chance, and
+    the cut at the prior with them.
     """
-    prior = np.log((np.bincount(y, weights, proba.shape[1]) / weights.sum()).clip(1e-12))
+    classes = proba.shape[1]
+    prior = np.log((np.bincount(y, weights, classes) / weights.sum()).clip(1e-12))
+    shift = np.zeros(classes) if shares is None else _shift_to(shares, proba, weights)
+    ratios = np.ascontiguousarray(_log(proba).T) + (shift - prior)[:, None]
+    targets = (np.arange(classes)[:, None] == y) * weights
+    unchanged = np.append(1.0, np.zeros(classes))
+    pulls = np.append(POWER_SHRINKAGE, np.full(classes, INTERCEPT_SHRINKAGE))
 
-    def raised(power: float) -> Calibration:
-        return Calibration(float(power), (1 - power) * prior)
+    def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
+        log_proba = log_softmax(point[0] * ratios + (prior + point[1:])[:, None])
+        residual = np.exp(log_proba) * weights - targets
+        gradient = np.append(np.vdot(residual, ratios), residual.sum(axis=1)) + 2 * pulls * (point - unchanged)
+        return pulls @ (point - unchanged) ** 2 - np.vdot(targets, log_proba), gradient
 
-    def objective(power: float) -> float:
-        return POWER_SHRINKAGE * (power - 1) ** 2 - raised(power).log_proba(scores)[y, np.arange(len(y))] @ weights
+    bounds = [POWERS] + [(None, None)] * classes
+    power, *moves = minimize(objective, unchanged, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6).x
+    return Calibration(float(power), power * (shift - prior) + prior + moves)
 
-    scores = _log(proba)
-    return raised(minimize_scalar(objective, bounds=(0.5, 2), options={"xatol": 0.01}).x)
+
+def _shift_to(shares: np.ndarray, proba: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """What to add to each class's log probability so that its weighted mean is its share."""
+    odds = np.ones(len(shares))
+    for _ in range(SHIFT_STEPS):
+        odds *= shares * weights.sum() / (odds * ((weights / (proba @ odds)) @ proba)).clip(1e-300)
+    return np.log(odds)
 
 
 def sharpened(proba: np.ndarray, by: Calibration | None) -> np.ndarray:

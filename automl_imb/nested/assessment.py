@@ -13,7 +13,7 @@ import numpy as np
 from automl_imb.evaluation.training_rows import split_seed, training_rows
 from automl_imb.finishing.calibration import Calibration, calibrate
 from automl_imb.finishing.compaction import compact_weights, likeliest_errors
-from automl_imb.finishing.ensemble import pool, sharpened, sharpening
+from automl_imb.finishing.ensemble import blend, pool, sharpened, sharpening
 from automl_imb.finishing.refit import refit_calibration
 from automl_imb.finishing.ties import with_ties
 from automl_imb.metrics.predictions import Predictions
@@ -74,8 +74,8 @@ class Assessment:
                 self.scores.request(trial.candidate, self.search.scope.whole, self._validation.rows)
 
     def result(self) -> Assessed:
-        known, calibrations = self._out_of_fold()
-        sharpener = sharpening(known.proba, known.y, known.weights) if len(self.members) > 1 else None
+        known, calibrations, shares = self._out_of_fold()
+        sharpener = sharpening(known.proba, known.y, known.weights, shares) if len(self.members) > 1 else None
         rows = self._validation.rows if self.problem.plan.is_sampled else self.search.rows
         known = replace(known, proba=sharpened(known.proba, sharpener))
         known = with_ties(known, self.problem.data.table, rows).compact()
@@ -120,11 +120,13 @@ class Assessment:
         splits = self.problem.shipped_splits(self.search.scope, trial.candidate)
         return np.mean([self.scores.scores(trial.candidate, split, rows) for split in splits], axis=0)
 
-    def _out_of_fold(self) -> tuple[Predictions, list[Calibration]]:
-        """The ensemble's predictions, and each member's calibration for the models that it ships as."""
+    def _out_of_fold(self) -> tuple[Predictions, list[Calibration], np.ndarray]:
+        """The ensemble's predictions, each member's calibration as it ships, and their mean probability by class."""
         if not self.problem.plan.is_sampled:
             calibrations = [self._for_shipping(trial, trial.calibration) for _, trial in self.members]
-            return self.search.archive.predictions(self.members), calibrations
+            known = self.search.archive.predictions(self.members)
+            outputs = [(weight, trial.log_proba) for weight, trial in self.members]
+            return known, calibrations, np.average(blend(outputs), 0, known.weights)
         known = replace(self.problem.known(self._validation.rows), weights=self._validation.weights)
         outputs, calibrations = [], []
         for weight, trial in self.members:
@@ -133,7 +135,8 @@ class Assessment:
             outputs.append((weight, calibration.log_proba(scores)))
             calibrations.append(self._for_shipping(trial, calibration))
         native = self._native([fold.split for fold in self.folds], self._validation.parts)
-        return replace(known, proba=pool(outputs), native=native), calibrations
+        shares = np.average(blend(outputs), 0, known.weights)
+        return replace(known, proba=pool(outputs), native=native), calibrations, shares
 
     def _native(self, splits: list[int], parts: list[np.ndarray]) -> np.ndarray | None:
         leader = self.members[0][1].candidate

@@ -13,7 +13,7 @@ from automl_imb.search.policy import next_step
 from automl_imb.search.results import leaderboard
 from automl_imb.search.state import Round, SearchState
 from automl_imb.search.steps import Allowance, Try, Tune
-from automl_imb.search.studies import Studies
+from automl_imb.search.studies import PointList, Studies
 from automl_imb.search.trial import TUNER, Trial
 
 TICK_SECONDS = 0.1
@@ -53,7 +53,8 @@ class Loop:
         self.budget = timetable.budget
         self.watchers = watchers
         self.interrupted = False
-        self._studies = {search: Studies(search) for search in searches}
+        lists: dict[str, PointList] = {}
+        self._studies = {search: Studies(search, lists) for search in searches}
         self._kept_splits = self.final.problem.kept_splits()
         # The searches whose policy had no step, until something happens that may give it one.
         self._idle: set[SearchState] = set()

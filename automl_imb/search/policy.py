@@ -82,6 +82,8 @@ def _is_on_plateau(state: SearchState, allowance: Allowance) -> bool:
 
 def _activities(state: SearchState, allowance: Allowance, is_opening: bool) -> list[str]:
     """In the order in which they are asked: that which is furthest behind its share of the time comes first."""
+    if state.space.is_exhaustive and not any(trial.candidate.rows for trial in state.trials):  # Nothing can climb.
+        return ["opening", "tuning"]
     pace = _pace(state)
     shares = {"opening": 1.0, "climbing": 1.0, "tuning": 1.0}
     if is_opening:

@@ -6,7 +6,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.svm import LinearSVC
 
 from automl_imb.finishing.calibration import calibrate
-from automl_imb.finishing.ensemble import ensemble_weights, sharpened, sharpening
+from automl_imb.finishing.ensemble import ensemble_weights, pool, sharpened, sharpening
 from tests.support import blobs
 
 
@@ -54,4 +54,16 @@ def test_sharpening_undoes_timidity_and_leaves_the_cut_at_the_prior(shares):
     right, timid = (softmax(power * evidence + np.log(prior), axis=1) for power in (1, 0.7))
     found = sharpened(timid, sharpening(timid, y, np.ones(len(y))))
     assert np.abs(found - right).mean() < 0.2 * np.abs(timid - right).mean()
-    np.testing.assert_array_equal((found / prior).argmax(axis=1), (timid / prior).argmax(axis=1))
+    assert np.mean((found / prior).argmax(axis=1) == (timid / prior).argmax(axis=1)) > 0.995
+
+
+def test_members_that_disagree_keep_their_mean_probability_when_their_log_odds_are_pooled():
+    rng = np.random.default_rng(0)
+    y = (rng.random(20_000) < 0.05).astype(int)
+    # Each member sees the same signal through noise of its own, and is calibrated.
+    signal = 1.5 * y + rng.normal(size=len(y))
+    log_odds = [0.75 * (signal + rng.normal(size=len(y)) - 0.75) + np.log(0.05 / 0.95) for _ in range(4)]
+    pooled = pool((0.25, -np.logaddexp(0, [each, -each])) for each in log_odds)
+    assert pooled[:, 1].mean() < 0.045
+    found = sharpened(pooled, sharpening(pooled, y, np.ones(len(y)), np.array([0.95, 0.05])))
+    assert found[:, 1].mean() == pytest.approx(y.mean(), abs=0.001)

@@ -6,6 +6,7 @@ from imblearn import FunctionSampler
 from sklearn.linear_model import LogisticRegression
 
 from automl_imb import AutoImbClassifier, Choice, ClassifierSpec, Float, SamplerSpec, Start, TunerSpec
+from automl_imb_plugins import GridTuner
 from tests.support import blobs, quick
 
 
@@ -50,9 +51,12 @@ def test_with_no_limit_a_finite_space_is_scored_once_in_full(tuner):
     assert set(board["status"]) == {"complete"}
 
 
-def test_every_search_gets_all_of_an_exhaustive_tuners_points_and_they_share_the_fits():
+def test_an_exhaustive_tuner_is_listed_once_and_every_search_gets_all_its_points():
+    built = []
+    counted = TunerSpec("counted", lambda space: built.append(1) or GridTuner(0, space), exhaustive=True)
     spaces = {"logistic": {"C": Choice([1e-4, 1, 100])}}
-    model = quick(tuners=["grid"], spaces=spaces, max_trials=None, time_budget=None).fit(*blobs(300, 0.4))
+    model = quick(tuners=[counted], spaces=spaces, max_trials=None, time_budget=None).fit(*blobs(300, 0.4))
+    assert len(built) == 1
     # Three points on 15 shared splits, the baseline on 10, and the best point's refit.
     assert model.model_.record.facts["fits"] == 3 * 15 + 10 + 1
 

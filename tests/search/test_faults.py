@@ -14,6 +14,7 @@ from imblearn.over_sampling import ADASYN
 from sklearn.linear_model import LogisticRegression
 
 from automl_imb import ClassifierSpec, Float, SamplerSpec, SearchError, Tuner, TunerSpec
+from automl_imb.search.studies import PointList
 from tests.support import blobs, quick
 
 
@@ -122,3 +123,15 @@ def test_workers_also_start_as_new_programs_beside_other_threads(monkeypatch):
     finally:
         waiting.cancel()
     assert "automl_imb.execution.worker" in Path("command").read_text()
+
+
+def test_an_exhaustive_tuners_error_reaches_every_search_that_shares_its_points():
+    def points():
+        yield {"C": 1}
+        raise OverflowError("too far")
+
+    shared = PointList(SimpleNamespace(unscored_points=points))
+    for listed in (iter(shared), iter(shared)):
+        assert next(listed) == {"C": 1}
+        with pytest.raises(OverflowError, match="too far"):
+            next(listed)

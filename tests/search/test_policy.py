@@ -52,7 +52,7 @@ def search(classifiers, purse=None, **settings):
     problem = problem_of(*TABLE, classifiers, outer_cv=None, **settings)
     state = SearchState(problem, problem.plan.scopes[0])
     specs = [spec for kind, each in problem.components.specs.items() if kind != "tuner" for spec in each]
-    evaluate, studies = Evaluator(problem.data, problem.plan, specs, 0, False), Studies(state)
+    evaluate, studies = Evaluator(problem.data, problem.plan, specs, 0, False), Studies(state, {})
     while step := next_step(state, purse):
         assert next_step(state, purse) == step
         if isinstance(step, Tune):
