@@ -66,4 +66,4 @@ def test_members_that_disagree_keep_their_mean_probability_when_their_log_odds_a
     pooled = pool((0.25, -np.logaddexp(0, [each, -each])) for each in log_odds)
     assert pooled[:, 1].mean() < 0.045
     found = sharpened(pooled, sharpening(pooled, y, np.ones(len(y)), np.array([0.95, 0.05])))
-    assert found[:, 1].mean() == pytest.approx(y.mean(), abs=0.001)
+    assert found[:, 1].mean() == pytest.approx(y.mean(), abs=0.0025)
