@@ -105,9 +105,10 @@ class Finisher:
         dispatcher, timetable = self.dispatcher, self.timetable
         for fit in [] if self._is_out_of_time else self.reserve.missing_fits(searches):
             dispatcher.request(fit.task, fit.seconds, fit.with_model)
+        until = timetable.end_of_last_fits()
         while dispatcher.pending:
             dispatcher.wait(WAIT_SECONDS, timetable.last_fit_deadline)
-            if dispatcher.pending and timetable.time_for_workers < 0 and self._keep_only_ready(searches):
+            if dispatcher.pending and timetable.budget.elapsed > until and self._keep_only_ready(searches):
                 dispatcher.abandon()
                 return False
         members = ((search, trial) for search in searches for _, trial in search.archive.members)
@@ -122,7 +123,7 @@ class Finisher:
             return False
         if late := [trial for _, trial in self.final.archive.members if trial not in ready[self.final]]:
             names = ", ".join(dict.fromkeys(trial.candidate.recipe.name for trial in late))
-            self.notes.append(f"Left {names} out of the model: there was no time to fit it on all the rows.")
+            self.notes.append(f"Left {names} out of the model: there was no time for a fit on all the rows.")
         for search in searches:
             search.pass_over(trial for trial in search.scored if trial not in ready[search])
         self._is_out_of_time = True

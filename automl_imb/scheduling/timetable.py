@@ -35,6 +35,8 @@ WARM_UP_SHARE = 0.25
 # Fits that are about to end may pass the deadline by so much, since a worker that is stopped must be replaced.
 GRACE_SECONDS = 0.15
 GRACE_SHARE = 0.01
+# The members' last fits are always waited for this long.
+LEAST_WAIT_SECONDS = 1.0
 # With no model by the end of the budget, a run goes on for so much longer.
 OVERTIME_SECONDS = 0.4
 OVERTIME_SHARE = 0.05
@@ -166,6 +168,14 @@ class Timetable:
     def last_fit_deadline(self) -> float:
         """The elapsed time by which the members' last fits should end."""
         return self.end - self.reserve.driver_seconds
+
+    def end_of_last_fits(self) -> float:
+        """As the last fits begin, the elapsed time after which the model goes without those that have not ended.
+
+        Losing a member is worse than using up the slack, or than a moment's wait for a worker that was just replaced.
+        """
+        spare = (SLACK_SHARE + GRACE_SHARE) * (self.budget.seconds or 0)
+        return max(self.last_fit_deadline + spare, self.budget.elapsed + LEAST_WAIT_SECONDS)
 
     def advice(self) -> str:
         """How long a run that got no model, or no estimate, would need."""
