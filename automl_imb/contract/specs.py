@@ -272,12 +272,13 @@ class TunerSpec(Spec):
 
 
 def _wanted(function: Callable[..., Any], offered: Params) -> dict[str, Any]:
-    return {name: value for name, value in offered.items() if name in _parameters(function)}
+    try:
+        return {name: value for name, value in offered.items() if name in parameter_names(function)}
+    except ValueError:  # Some built-in functions state none.
+        return {}
 
 
 @lru_cache(maxsize=256)
-def _parameters(function: Callable[..., Any]) -> frozenset[str]:
-    try:
-        return frozenset(signature(function).parameters)
-    except ValueError:  # Some built-in functions state none.
-        return frozenset()
+def parameter_names(function: Callable[..., Any]) -> frozenset[str]:
+    """What a function takes, remembered because every fit asks."""
+    return frozenset(signature(function).parameters)

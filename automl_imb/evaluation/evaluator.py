@@ -102,7 +102,7 @@ class Evaluator:
         step = min(BLOCK_ROWS, max(BLOCK_CELLS // (table.numbers.shape[1] + table.codes.shape[1] + 1), 1))
         scores, native = [], []
         for block in np.array_split(rows, -(-len(rows) // step)):
-            features = model.features(model.view.transform(model.encoder.transform(table[block])))
+            features = model.features_of(table[block])
             if self.native and task.split != self.stages.whole:
                 native.append(_own_classes(model, features))
             scores.append(model.scores(features))

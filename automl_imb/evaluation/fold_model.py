@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 from automl_imb.encoding.encoder import Encoder
 from automl_imb.encoding.views import View
 from automl_imb.evaluation.steps import ClassWeighted
+from automl_imb.schema.table import Table
 
 # Forests and neighbours give probabilities of exactly zero, which say no more than "below one vote".
 SMALLEST_PROBABILITY = 0.005
@@ -30,6 +31,10 @@ class FoldModel:
 
     def features(self, viewed: np.ndarray) -> np.ndarray:
         return viewed if self.selector is None else viewed[:, self.selector.get_support()]
+
+    def features_of(self, table: Table) -> np.ndarray:
+        """What the classifier sees of rows that are not yet encoded."""
+        return self.features(self.view.transform(self.encoder.transform(table)))
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         """Uncalibrated scores on the scale of log odds: one column for two classes, else one a class."""

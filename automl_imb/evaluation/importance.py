@@ -21,7 +21,7 @@ def permutation_importance(
     rows = thin(y, PERMUTED_ROWS // (len(columns) + 1), seed)
     table, y, order = table[rows], y[rows], np.random.default_rng(seed).permutation(len(rows))
     variants = Table.stacked([table, *shuffled(table, columns, order)])
-    scores = model.scores(model.features(model.view.transform(model.encoder.transform(variants))))
+    scores = model.scores(model.features_of(variants))
     ranks = rankdata(scores.reshape(len(columns) + 1, len(y), -1), axis=1)
     areas = []
     for column, code in enumerate(range(scores.shape[1]) if scores.shape[1] > 1 else [1]):

@@ -4,8 +4,7 @@ import weakref
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
-from inspect import signature
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.base import clone
 
 from automl_imb.contract import Cache, Context, Params, Spec, thin
 from automl_imb.contract.context import Folds
+from automl_imb.contract.specs import parameter_names
 from automl_imb.encoding.encoder import Encoder
 from automl_imb.encoding.names import feature_names
 from automl_imb.encoding.views import UNENCODED, View
@@ -226,9 +226,4 @@ def _weights_for(rows: Rows, shares: np.ndarray) -> np.ndarray:
 
 
 def _takes(method: Any, parameter: str) -> bool:
-    return parameter in _parameters(getattr(method, "__func__", method))
-
-
-@lru_cache(maxsize=256)
-def _parameters(function: Any) -> frozenset[str]:
-    return frozenset(signature(function).parameters)
+    return parameter in parameter_names(getattr(method, "__func__", method))

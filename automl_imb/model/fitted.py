@@ -74,7 +74,7 @@ class FittedModel:
         proba = self._proba(table)
         if self.decision.threshold == "native":
             best = self.best
-            features = best.features(best.view.transform(best.encoder.transform(table)))
+            features = best.features_of(table)
             return self.classes.encode(best.classifier.predict(features)), proba
         return self.decision.rule.decide(proba, self._amounts(X, spelling)), proba
 

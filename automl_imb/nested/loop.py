@@ -92,7 +92,7 @@ class Loop:
         return True
 
     def _has_models(self) -> bool:
-        return all(search.has_model or (search in self._idle and not search.running) for search in self.searches)
+        return all(search.has_model or not self._is_searching(search) for search in self.searches)
 
     def _give_turn(self) -> bool:
         for search in sorted(self.searches, key=self.timetable.progress):

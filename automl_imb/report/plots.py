@@ -13,6 +13,7 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 from automl_imb.metrics.predictions import Predictions
 
 COLOUR, GREY = "#1f6f8b", "#999999"
+NOT_TUNED = "not from a tuner"
 
 
 def curves(known: Predictions) -> dict[str, bytes]:
@@ -46,8 +47,8 @@ def curves(known: Predictions) -> dict[str, bytes]:
 def search_progress(leaderboard: pd.DataFrame, metric: str, higher_is_better: bool) -> bytes:
     trials = leaderboard[leaderboard["status"] == "complete"].sort_values("trial")
     axes = _axes("Trial", f"Inner {metric}", width=7)
-    for name, part in trials.groupby(trials["tuner"].where(trials["origin"] == "tuner", "not from a tuner")):
-        style: Any = {"color": GREY, "linestyle": ""} if name == "not from a tuner" else {"linewidth": 0.6}
+    for name, part in trials.groupby(trials["tuner"].where(trials["origin"] == "tuner", NOT_TUNED)):
+        style: Any = {"color": GREY, "linestyle": ""} if name == NOT_TUNED else {"linewidth": 0.6}
         axes.plot(part["trial"], part["score"], marker="o", markersize=4, label=name, **style)
     best = trials["score"].cummax() if higher_is_better else trials["score"].cummin()
     axes.step(trials["trial"], best, where="post", color="black", linewidth=0.8, label="best so far")

@@ -199,12 +199,13 @@ class Dispatcher:
 
     def _submit(self, task: Task, deadline: float) -> None:
         expected = self.pending[task.key]
+        until = self.budget.time_of_day(deadline)
         if task.is_fit:
-            task = replace(task, keep=task.keep or self.check.wants(task.candidate), threads=self._threads_for(task))
+            keep = task.keep or self.check.wants(task.candidate)
+            task = replace(task, keep=keep, threads=self._threads_for(task), deadline=until)
         else:
-            task = replace(task, model=self.models.get((task.candidate.key, task.split)))
+            task = replace(task, model=self.models.get((task.candidate.key, task.split)), deadline=until)
         self._threads_in_use[task.key] = task.threads
-        task = replace(task, deadline=self.budget.time_of_day(deadline))
         self.executor.submit(task, self.budget.limit(expected, task.is_fit), expected, self.budget.warm_up_limit)
 
     def _threads_for(self, task: Task) -> int:

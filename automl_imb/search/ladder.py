@@ -48,7 +48,7 @@ def more_rows(state: SearchState, allowance: Allowance, trials: Iterable[Trial],
 
 def more_folds(state: SearchState, allowance: Allowance) -> Repeat | None:
     """Where a class is scarce, a leader on another division of the rows, which steadies its weight and calibration."""
-    if len(state.scope.repeats) == 1 or state.space.is_exhaustive or state.problem.threshold == "native":
+    if len(state.scope.repeats) == 1 or state.problem.threshold == "native":
         return None
     for trial in sorted(leaders(state), key=lambda each: each.repeats):
         is_settled = state.rounds_started[trial.candidate.key] == trial.repeats

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from sklearn.utils.validation import has_fit_parameter
@@ -65,7 +66,7 @@ class SearchSpace:
                 reasons = "".join(f" The {name} is left out: {reason}." for name, reason in self.left_out.items())
                 raise InputError(f"No {kind} suits this data.{reasons} Name another, or use the defaults.")
 
-    @property
+    @cached_property
     def is_exhaustive(self) -> bool:
         """Whether the tuners only list points, so that each point is to be scored once and in full."""
         tuners = self.specs["tuner"].values()

@@ -46,7 +46,7 @@ class Trial:
     candidate: Candidate
     tuner: str
     origin: str
-    number: int = -1
+    number: int
     status: str = "running"
     failure: Failure | None = None
     fits: list[Fit] = field(default_factory=list)

@@ -62,9 +62,8 @@ class StopsEarly(LogOddsClassifier):
             first = dict(self.__dict__)
             rows = self._with_rows_set_aside(rows, context)
             fewest = 0 if context.time is None else FEWEST_SHARE * blind_steps
-            if (
-                self._train(rows, round(max(MORE_STEPS * best, fewest)), None, context) < best
-            ):  # The deadline cut it short.
+            steps_taken = self._train(rows, round(max(MORE_STEPS * best, fewest)), None, context)
+            if steps_taken < best:  # The deadline cut it short.
                 self.__dict__.update(first)
 
     def _with_rows_set_aside(self, rows: Sample, context: Context) -> Sample:

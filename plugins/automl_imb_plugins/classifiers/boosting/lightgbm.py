@@ -1,4 +1,4 @@
-"""LightGBM, through its own training function."""
+"""LightGBM, trained a round at a time, so that it can stop early or at a deadline."""
 
 import re
 from collections.abc import Sequence
