@@ -145,9 +145,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         self.types = types
         self.prevalence, self.tracking, self.random_state, self.verbose = prevalence, tracking, random_state, verbose
 
-    def fit(
-        self, X: Any, y: Any, groups: Any = None, time: Any = None, sample_weight: Any = None
-    ) -> "AutoImbClassifier":
+    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None, sample_weight: Any = None) -> AutoImbClassifier:
         """Search, estimate and finish.
 
         Parameters
@@ -204,7 +202,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
 
     def set_objective(
         self, metric: Any = None, *, threshold: float | str | None = None, prevalence: Any = UNCHANGED
-    ) -> "AutoImbClassifier":
+    ) -> AutoImbClassifier:
         """Decide for another purpose, with no refit. ``threshold_`` and ``estimate_`` follow.
 
         Parameters
@@ -310,7 +308,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
 
         return {"text/plain": repr(self), "text/html": embedded_report(self.model_)}
 
-    def __sklearn_clone__(self) -> "AutoImbClassifier":
+    def __sklearn_clone__(self) -> AutoImbClassifier:
         # A client is a connection, which cannot be copied, so clones share it.
         return BaseEstimator.__sklearn_clone__(copy(self).set_params(executor=None)).set_params(executor=self.executor)
 

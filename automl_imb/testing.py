@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import optuna
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils.validation import has_fit_parameter
 
 from automl_imb.contract import Axis, Choice, ClassifierSpec, Context, DataSummary, Float, Int, Params, Space, Spec
+from automl_imb.contract.signatures import takes
 from automl_imb.contract.spaces import middle
 from automl_imb.encoding.views import UNENCODED
 from automl_imb.errors import ModelFileError, describe
@@ -108,7 +108,7 @@ def _repeats(spec: Spec) -> str | None:
 
 def _keeps_input(spec: Spec) -> str | None:
     _output(spec, *(rows := _rows()))
-    return None if all(map(np.array_equal, rows, _rows())) else "It changed X or y. Work on a copy."
+    return None if all(map(np.array_equal, rows, _rows(), strict=True)) else "It changed X or y. Work on a copy."
 
 
 def _abilities(spec: Any) -> str | None:
@@ -133,7 +133,7 @@ def _abilities(spec: Any) -> str | None:
 
 
 def _caches(spec: Spec) -> str | None:
-    if spec.kind == "classifier" and has_fit_parameter(_output(spec, *_rows())[0], "cache"):
+    if spec.kind == "classifier" and takes(_output(spec, *_rows())[0].fit, "cache"):
         cache = BoundedCache(1 << 30)
         for point in _points(spec):
             if not np.array_equal(_output(spec, *_rows(), point, cache=cache)[1], _output(spec, *_rows(), point)[1]):
@@ -142,7 +142,7 @@ def _caches(spec: Spec) -> str | None:
 
 
 def _takes_context(spec: Any) -> str | None:
-    if spec.kind != "classifier" or not has_fit_parameter(_output(spec, *_rows())[0], "context"):
+    if spec.kind != "classifier" or not takes(_output(spec, *_rows())[0].fit, "context"):
         return None
     context = Context(columns=list("abcd"), validation=_rows(20, 10))
     alone = _output(spec, *_rows(), context=context)[1]

@@ -61,7 +61,7 @@ class Case:
     tests: np.ndarray
 
     @classmethod
-    def load(cls, path: Path) -> "Case":
+    def load(cls, path: Path) -> Case:
         stored = dict(np.load(path))
         fits = [calibrate(scores, stored["y"], stored["w"]) for scores in stored["inner"]]
         sides = (

@@ -43,7 +43,7 @@ def _holds_results(folder: Path) -> bool:
         return True
     try:
         summary = json.loads((folder / "summary.json").read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return isinstance(summary, dict) and summary.keys() >= SUMMARY_KEYS
 
@@ -54,5 +54,5 @@ def _is_model(file: Path) -> bool:
     try:
         with zipfile.ZipFile(file) as archive:
             return {"manifest.json", "run.json"} <= set(archive.namelist())
-    except (OSError, zipfile.BadZipFile):
+    except OSError, zipfile.BadZipFile:
         return False

@@ -100,7 +100,7 @@ def run_cells(cells: list[Cell], runner: CellRunner, workers: int, folder: Path 
 def _stored(file: Path) -> dict[str, Any] | None:
     try:
         stored = json.loads(file.read_text())
-    except (FileNotFoundError, ValueError):  # It is simply run again.
+    except FileNotFoundError, ValueError:  # It is simply run again.
         return None
     if stored["format"] > FORMAT:
         raise InputError(f"{file} has format {stored['format']}, and this release reads {FORMAT}. Upgrade automl-imb.")

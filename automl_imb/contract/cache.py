@@ -1,9 +1,7 @@
 """How an estimator shares work between fits on the same rows."""
 
 from collections.abc import Callable, Hashable
-from typing import Protocol, TypeVar
-
-T = TypeVar("T")
+from typing import Protocol
 
 
 class Cache(Protocol):
@@ -16,10 +14,10 @@ class Cache(Protocol):
     entries only if they give the same ``shared_cache``.
     """
 
-    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def __call__[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         """Return what is stored under ``key``, calling ``compute`` if nothing is."""
 
 
-def uncached(key: Hashable, compute: Callable[[], T]) -> T:
+def uncached[T](key: Hashable, compute: Callable[[], T]) -> T:
     """A cache that keeps nothing: the default for a ``cache`` parameter."""
     return compute()

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from functools import lru_cache
 from importlib.util import find_spec
-from inspect import signature
 from typing import Any, ClassVar
 
+from automl_imb.contract.signatures import parameter_names
 from automl_imb.contract.spaces import Choice, Float, Int, Params, Space
 from automl_imb.errors import InputError, unknown
 
@@ -276,9 +275,3 @@ def _wanted(function: Callable[..., Any], offered: Params) -> dict[str, Any]:
         return {name: value for name, value in offered.items() if name in parameter_names(function)}
     except ValueError:  # Some built-in functions state none.
         return {}
-
-
-@lru_cache(maxsize=256)
-def parameter_names(function: Callable[..., Any]) -> frozenset[str]:
-    """What a function takes, remembered because every fit asks."""
-    return frozenset(signature(function).parameters)

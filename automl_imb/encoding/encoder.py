@@ -42,7 +42,7 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         self.random_state = random_state
         self.coded = coded
 
-    def fit(self, X: Table, y: Any) -> "Encoder":
+    def fit(self, X: Table, y: Any) -> Encoder:
         self.fit_transform(X, y)
         return self
 
@@ -62,7 +62,7 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
             weighted = self.tfidf_.fit_transform(X.counts[:, self.buckets_])
             # With the classes on a par, the words of a rare one get components too.
             codes = np.unique(y, return_inverse=True)[1]
-            balanced = np.clip(np.bincount(codes).min() * (codes.max() + 1), *TOPIC_ROWS)
+            balanced = int(np.clip(np.bincount(codes).min() * (codes.max() + 1), *TOPIC_ROWS))
             weighted = weighted[thin(codes, balanced, self.random_state)]
             topics = min(TOPICS * (1 if X.numbers.size or X.codes.size else 4), *weighted.shape)
             with warnings.catch_warnings(action="ignore"):

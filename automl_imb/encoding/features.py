@@ -51,7 +51,7 @@ class Features(TransformerMixin, BaseEstimator):
         self.types = types
 
     @classmethod
-    def of(cls, schema: Schema, encoder: Encoder, view: View) -> "Features":
+    def of(cls, schema: Schema, encoder: Encoder, view: View) -> Features:
         """The fitted transformer that these steps make up."""
         kinds = {column.name: column.kind for column in schema.columns}
         drop = tuple(name for name in schema.names if kinds and name not in kinds)
@@ -62,7 +62,7 @@ class Features(TransformerMixin, BaseEstimator):
         features.schema_, features.encoder_, features.view_ = schema, encoder, view
         return features
 
-    def fit(self, X: Any, y: Any) -> "Features":
+    def fit(self, X: Any, y: Any) -> Features:
         self.fit_transform(X, y)
         return self
 

@@ -50,7 +50,7 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
     def __init__(self, name: str = "scaled", levels: Sequence[int] = ()) -> None:
         self.name, self.levels = name, levels
 
-    def fit(self, X: np.ndarray, y: Any) -> "View":
+    def fit(self, X: np.ndarray, y: Any) -> View:
         self.width_ = X.shape[1] - len(self.levels)
         if self.name in UNENCODED:
             self.categorical_: tuple[tuple[int, ...], ...] = tuple((at,) for at in range(self.width_, X.shape[1]))

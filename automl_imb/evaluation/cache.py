@@ -2,13 +2,11 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from automl_imb.contract import Cache
-
-T = TypeVar("T")
 
 
 class BoundedCache:
@@ -18,7 +16,7 @@ class BoundedCache:
         self.most_bytes, self.bytes = most_bytes, 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
 
-    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def __call__[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         if key in self._entries:
             self._entries.move_to_end(key)
             return self._entries[key][0]
@@ -36,7 +34,7 @@ class BoundedCache:
         self.bytes = 0
 
     def within(self, scope: Hashable) -> Cache:
-        def scoped(key: Hashable, compute: Callable[[], T]) -> T:
+        def scoped[T](key: Hashable, compute: Callable[[], T]) -> T:
             return self((scope, key), compute)
 
         return scoped

@@ -55,7 +55,7 @@ class Candidate:
     def seed(self) -> int:
         return self.params.get(SEED, 0)
 
-    def with_seed(self, seed: int) -> "Candidate":
+    def with_seed(self, seed: int) -> Candidate:
         params = {name: each for name, each in self.params.items() if name != SEED}
         return replace(self, params=params | {SEED: seed} if seed else params)
 

@@ -33,9 +33,9 @@ class Rows:
     positions: np.ndarray | None
     columns: tuple[str, ...] = ()
     categorical: tuple[tuple[int, ...], ...] = ()
-    set_aside: "Rows | None" = None
+    set_aside: Rows | None = None
     is_validation: np.ndarray | None = None
-    before_sampling: "Rows | None" = None
+    before_sampling: Rows | None = None
 
     @cached_property
     def summary(self) -> DataSummary:
@@ -56,12 +56,12 @@ class Rows:
             nearest[synthetic] = alike[pairwise_distances_argmin(self.X[synthetic], real.X[alike])]
         return real.sources[nearest]
 
-    def take(self, rows: np.ndarray) -> "Rows":
+    def take(self, rows: np.ndarray) -> Rows:
         return replace(
             self, X=self.X[rows], y=self.y[rows], weights=at(self.weights, rows), positions=at(self.positions, rows)
         )
 
-    def with_columns(self, support: np.ndarray) -> "Rows":
+    def with_columns(self, support: np.ndarray) -> Rows:
         """Only the columns that ``support`` marks."""
         position = np.cumsum(support) - 1
         blocks = (tuple(int(position[each]) for each in block if support[each]) for block in self.categorical)

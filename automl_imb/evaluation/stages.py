@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from automl_imb.contract import Cache, Context, Params, Spec, thin
 from automl_imb.contract.context import Folds
-from automl_imb.contract.specs import parameter_names
+from automl_imb.contract.signatures import takes
 from automl_imb.encoding.encoder import Encoder
 from automl_imb.encoding.names import feature_names
 from automl_imb.encoding.views import UNENCODED, View
@@ -119,7 +119,7 @@ class Stages:
 
     def _takes_context(self, spec: Spec, params: Params, rows: Rows) -> bool:
         key = "takes context", spec.name, repr(params)
-        return self.cache(key, lambda: _takes(build(spec, params, rows.summary, 0).fit, "context"))
+        return self.cache(key, lambda: takes(build(spec, params, rows.summary, 0).fit, "context"))
 
     def _with_validation(self, rows: Rows, seed: int) -> Rows:
         """The rows less those for early stopping: the last of several folds, which with a time is the latest."""
@@ -169,7 +169,7 @@ class Stages:
                 set_aside=(aside.X.copy(), labels[aside.y], _weights_for(aside, seen)),
             )
         options = self._options(plain.fit, rows, seed, base)
-        if _takes(plain.fit, "cache"):
+        if takes(plain.fit, "cache"):
             options["cache"] = base.cache
         if rows.weights is not None:
             options["sample_weight"] = rows.weights
@@ -183,7 +183,7 @@ class Stages:
 
     def _options(self, method: Any, rows: Rows, seed: int, base: Context) -> dict[str, Any]:
         """The context, if the method takes one."""
-        if not _takes(method, "context"):
+        if not takes(method, "context"):
             return {}
         data = self.data
         context = replace(
@@ -223,7 +223,3 @@ def _weights_for(rows: Rows, shares: np.ndarray) -> np.ndarray:
     """Row weights with a mean of 1 that give the classes these shares."""
     weights = class_weights(rows.y, 1, rows.weights) * shares[rows.y]
     return weights / weights.mean()
-
-
-def _takes(method: Any, parameter: str) -> bool:
-    return parameter in parameter_names(getattr(method, "__func__", method))

@@ -39,7 +39,7 @@ class ClassWeighted(_Wrapper):
         self.estimator = estimator
         self.balance = balance
 
-    def fit(self, X: Any, y: Any, sample_weight: np.ndarray | None = None, **options: Any) -> "ClassWeighted":
+    def fit(self, X: Any, y: Any, sample_weight: np.ndarray | None = None, **options: Any) -> ClassWeighted:
         weights = class_weights(y, self.balance, sample_weight)
         self.estimator_ = clone(self.estimator).fit(X, y, sample_weight=weights, **options)
         self.classes_ = self.estimator_.classes_
@@ -59,7 +59,7 @@ class WholeCategories(MetaEstimatorMixin, BaseEstimator):
         self.sampler = sampler
         self.categorical = categorical
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> "WholeCategories":
+    def fit(self, X: np.ndarray, y: np.ndarray) -> WholeCategories:
         self.fit_resample(X, y)
         return self
 
@@ -86,13 +86,13 @@ class Relabelled(_Wrapper):
         self.estimator = estimator
 
     @classmethod
-    def of(cls, fitted: Any, labels: np.ndarray) -> "Relabelled":
+    def of(cls, fitted: Any, labels: np.ndarray) -> Relabelled:
         relabelled = cls(clone(fitted, safe=False))
         relabelled.estimator_ = fitted
         relabelled.classes_ = labels
         return relabelled
 
-    def fit(self, X: Any, y: Any, **options: Any) -> "Relabelled":
+    def fit(self, X: Any, y: Any, **options: Any) -> Relabelled:
         self.classes_, codes = np.unique(y, return_inverse=True)
         self.estimator_ = clone(self.estimator, safe=False).fit(X, codes, **options)
         return self

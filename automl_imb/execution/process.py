@@ -17,7 +17,7 @@ from automl_imb.execution.launch import THREAD_NAME, launch
 from automl_imb.execution.worker import IDLE_SECONDS, send
 
 # A new worker has libraries and compiled code to load, so idle ones are kept for the process that started them.
-_warm: deque["Process"] = deque()
+_warm: deque[Process] = deque()
 
 
 class Ended:

@@ -23,7 +23,7 @@ class Calibration:
     intercepts: np.ndarray
 
     @classmethod
-    def stacked(cls, parts: Sequence["Calibration"]) -> "Calibration":
+    def stacked(cls, parts: Sequence[Calibration]) -> Calibration:
         """One that does the work of all. Its scores and its output have a middle axis, with an entry for each."""
         return cls(np.array([[each.slope] for each in parts]), np.array([each.intercepts for each in parts]).T)
 

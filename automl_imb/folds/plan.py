@@ -257,9 +257,8 @@ def _scorable(data: Dataset, folds: Folds) -> bool:
 
 def _score_weights(data: Dataset, seed: int) -> np.ndarray:
     counts, n_rows = np.bincount(data.y), len(data.y)
-    scored = thin(
-        data.y, max(12_000, min(n_rows // 2, 60_000) // len(counts), min(5 * counts.min(), 60_000), n_rows // 30), seed
-    )
+    most = max(12_000, min(n_rows // 2, 60_000) // len(counts), min(5 * int(counts.min()), 60_000), n_rows // 30)
+    scored = thin(data.y, most, seed)
     weights = np.zeros(n_rows)
     weights[scored] = (counts / np.bincount(data.y[scored]))[data.y[scored]]
     return weights if data.weights is None else weights * data.weights / data.weights.mean()

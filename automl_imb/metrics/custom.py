@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from inspect import signature
 from typing import Any
 
 import numpy as np
 
+from automl_imb.contract.signatures import parameters_of
 from automl_imb.errors import InputError, describe
 from automl_imb.metrics import standard, thresholds
 from automl_imb.metrics.forms import Answers, call_metric
@@ -42,7 +42,7 @@ def as_objective(metric: Any, classes: Classes) -> Objective:
 def _takes_one_for_positive(metric: Callable[..., float]) -> bool:
     """Whether it is like scikit-learn's ``f1_score``, or a scorer of one that has not been told otherwise."""
     with suppress(TypeError, ValueError):  # Some callables state no signature.
-        parameter = signature(_function_of(metric)).parameters.get("pos_label")
+        parameter = parameters_of(_function_of(metric)).get("pos_label")
         return parameter is not None and parameter.default == 1 and "pos_label=" not in repr(metric)
     return False
 

@@ -37,7 +37,7 @@ class Predictions:
         """Each class's share of the weight."""
         return np.bincount(self.y, self.weights, self.proba.shape[1]) / self.weights.sum()
 
-    def take(self, rows: np.ndarray) -> "Predictions":
+    def take(self, rows: np.ndarray) -> Predictions:
         """Those of some of the rows."""
         optional = {
             name: None if (each := getattr(self, name)) is None else each[rows] for name in ("clusters", "native")
@@ -45,16 +45,16 @@ class Predictions:
         amounts = {name: values[rows] for name, values in self.amounts.items()}
         return Predictions(self.y[rows], self.proba[rows], self.weights[rows], self.positive, amounts, **optional)
 
-    def compact(self) -> "Predictions":
+    def compact(self) -> Predictions:
         """In half the bytes, for keeping."""
         return replace(self, proba=self.proba.astype(np.float32))
 
-    def shifted(self, odds: np.ndarray) -> "Predictions":
+    def shifted(self, odds: np.ndarray) -> Predictions:
         """As they would be with each class ``odds`` times as common."""
         return replace(self, proba=shift(self.proba, odds), weights=self.weights * odds[self.y])
 
     @staticmethod
-    def pooled(parts: Sequence["Predictions"]) -> "Predictions":
+    def pooled(parts: Sequence[Predictions]) -> Predictions:
         def joined(name: str) -> np.ndarray:
             return np.concatenate([getattr(part, name) for part in parts])
 

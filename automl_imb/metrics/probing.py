@@ -4,12 +4,13 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from inspect import Parameter, signature
+from inspect import Parameter
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
+from automl_imb.contract.signatures import parameters_of
 from automl_imb.errors import InputError, describe
 from automl_imb.metrics.forms import Answers, call_metric, decision_forms, score_forms
 from automl_imb.schema.labels import Classes
@@ -124,14 +125,14 @@ class _Probe:
                 "Name its second parameter y_pred for classes, or y_score for probabilities."
             )
         rounded = [self._value(on_decisions, rows) for rows in (self.good, self.random)]
-        if named_for_decisions and all(map(_same, values, rounded)):
+        if named_for_decisions and all(map(_same, values, rounded, strict=True)):
             return False  # It only rounds what it is given to the likeliest class.
         if self._takes_scores_for_classes(on_scores):
             return False
         # Arithmetic on 0/1 decisions counts the cells of the confusion matrix, so it sees only each class's total.
         # A metric of probabilities also sees how that total is spread over the class's rows.
         levelled = [self._value(on_scores, _levelled(rows)) for rows in (self.good, self.random)]
-        return not all(map(_same, values, levelled))
+        return not all(map(_same, values, levelled, strict=True))
 
     def _takes_scores_for_classes(self, on_scores: Usage) -> bool:
         """Whether breaking the ties within each class upsets it, as it does a table of counts by predicted value."""
@@ -169,7 +170,7 @@ def _levelled(rows: Answers) -> Answers:
 
 def _positional(function: Callable[..., Any]) -> list[Parameter]:
     try:
-        parameters = signature(function).parameters.values()
+        parameters = parameters_of(function).values()
     except ValueError:  # Some compiled functions state none.
         return []
     return [each for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]

@@ -23,7 +23,7 @@ class Outcome:
     folds: Sequence[np.ndarray] = ()
 
     @classmethod
-    def of(cls, predictions: Predictions, decided: np.ndarray, folds: Sequence[np.ndarray] = ()) -> "Outcome":
+    def of(cls, predictions: Predictions, decided: np.ndarray, folds: Sequence[np.ndarray] = ()) -> Outcome:
         return cls(predictions, decided, predictions.weights[None], folds)
 
     @cached_property

@@ -3,10 +3,11 @@
 import math
 import sys
 from functools import partial
-from inspect import signature
 from typing import Any
 
 import numpy as np
+
+from automl_imb.contract.signatures import parameters_of
 
 
 def pipeline_code(steps: list[tuple[str, Any]]) -> str | None:
@@ -14,7 +15,7 @@ def pipeline_code(steps: list[tuple[str, Any]]) -> str | None:
     imports = {"from imblearn.pipeline import Pipeline"}
     try:
         lines = "".join(f"    ({name!r}, {_code(step, imports)}),\n" for name, step in steps)
-    except (ValueError, AttributeError):  # A plugin's step need not keep its parameters under their names.
+    except ValueError, AttributeError:  # A plugin's step need not keep its parameters under their names.
         return None
     return "\n".join(sorted(imports)) + f"\n\npipeline = Pipeline([\n{lines}])\npipeline.fit(X, y)\n"
 
@@ -38,7 +39,7 @@ def _code(value: Any, imports: set[str]) -> str:
     if isinstance(value, partial):
         return call(partial, value.func, *value.args, **value.keywords)
     if hasattr(value, "get_params") and not isinstance(value, type):
-        defaults, params = signature(type(value)).parameters, value.get_params(deep=False).items()
+        defaults, params = parameters_of(type(value)), value.get_params(deep=False).items()
         changed = {
             name: each for name, each in params if name not in defaults or repr(each) != repr(defaults[name].default)
         }

@@ -27,7 +27,7 @@ class Dialect:
     def separator_pattern(self) -> bytes:
         return re.escape(self.separator.encode())
 
-    def settled_by(self, text: bytes, width: int) -> "Dialect":
+    def settled_by(self, text: bytes, width: int) -> Dialect:
         """Take backslashes for escapes if more of the text is then well formed."""
         if self.escaped is not None or (at := self.first_possible_escape(text)) is None:
             return self

@@ -203,7 +203,7 @@ def _differs_by_empty_cells(row: Row, body: Sequence[Row], width: int) -> bool:
 def _sample_below(rows: Sequence[Row], at: int, width: int) -> TableSample:
     names = [_squeezed(cell) for cell in rows[at]]
     # Repeats of a header would make it look like data.
-    others = (row for row in rows[at + 1 :] if any(map(operator.ne, map(_squeezed, row), names)))
+    others = (row for row in rows[at + 1 :] if any(map(operator.ne, map(_squeezed, row), names, strict=False)))
     return TableSample(others if _can_be_repeated(names) else rows[at + 1 :], width)
 
 

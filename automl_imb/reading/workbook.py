@@ -38,13 +38,13 @@ class Grid:
     numbers: np.ndarray
     positions: np.ndarray
 
-    def rows(self, chosen: np.ndarray | slice) -> "Grid":
+    def rows(self, chosen: np.ndarray | slice) -> Grid:
         return Grid(self.cells[chosen], self.filled[chosen], self.numbers[chosen], self.positions)
 
-    def columns(self, chosen: np.ndarray) -> "Grid":
+    def columns(self, chosen: np.ndarray) -> Grid:
         return Grid(self.cells[:, chosen], self.filled[:, chosen], self.numbers, self.positions[chosen])
 
-    def without_empty(self) -> "Grid":
+    def without_empty(self) -> Grid:
         return self.rows(self.filled.sum(axis=1) > 0).columns(self.filled.sum(axis=0) > 0)
 
     def addresses(self) -> list[str]:

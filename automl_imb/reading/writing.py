@@ -1,6 +1,5 @@
 """Writes tables: CSV that is safe to open in a spreadsheet, and Parquet that keeps every value as it is."""
 
-import csv
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -41,15 +40,10 @@ def write_csv(frame: pd.DataFrame, stream: IO[str], *, header: bool = True) -> N
     """Write a frame so that a spreadsheet takes none of its text for a formula."""
     safe = frame.copy()
     names = _defused(pd.Series(frame.columns))
-    texts = [names]
     for position, dtype in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype) or isinstance(dtype, pd.ArrowDtype):
-            texts.append(_defused(frame.iloc[:, position]))
-            safe.isetitem(position, texts[-1])
-    # Before Python 3.13 the csv module leaves a lone carriage return unquoted, which splits the row.
-    has_return = any(text.str.contains("\r", regex=False).any() for text in texts)
-    quoting = csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL
-    safe.to_csv(stream, index=False, header=list(names) if header else False, lineterminator="\n", quoting=quoting)
+            safe.isetitem(position, _defused(frame.iloc[:, position]))
+    safe.to_csv(stream, index=False, header=list(names) if header else False, lineterminator="\n")
 
 
 def _defused(cells: pd.Series) -> pd.Series:

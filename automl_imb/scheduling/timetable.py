@@ -95,7 +95,7 @@ class Timetable:
         self._totals = self._share_out()
         self._charged = dict.fromkeys(self.costs, 0.0)
 
-    def allowance(self, search: SearchState, still_searching: Sequence[SearchState] = ()) -> "SearchAllowance":
+    def allowance(self, search: SearchState, still_searching: Sequence[SearchState] = ()) -> SearchAllowance:
         """What a search has now. The final one leaves the outer ones that are ``still_searching`` what is theirs."""
         left = self._totals[search]
         if self.is_timed and search is not self.final:

@@ -36,7 +36,7 @@ class Cells:
         self.content = content if isinstance(content, list) else _numpy_backed(content)
 
     @classmethod
-    def of(cls, series: pd.Series) -> "Cells":
+    def of(cls, series: pd.Series) -> Cells:
         return cls(str(series.name), series, series.index)
 
     def __len__(self) -> int:

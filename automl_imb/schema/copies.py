@@ -107,7 +107,7 @@ class _Rows:
         classes = self.y[first]
         neighbours = _Neighbours([*self.columns, self.y], first)
         copied = np.zeros(len(counts), bool)
-        rarest_first = np.argsort(np.bincount(classes), kind="stable")
+        rarest_first = np.argsort(np.bincount(classes), kind="stable").tolist()
         for code in rarest_first:
             own = classes == code
             repeated = np.flatnonzero(own & (counts > 1))

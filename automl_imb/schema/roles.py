@@ -32,7 +32,7 @@ class Roles:
     @classmethod
     def of_labelled(
         cls, frame: pd.DataFrame, labels: np.ndarray, stated: Spelling, say: Callable[[str], None]
-    ) -> "Roles":
+    ) -> Roles:
         """For the rows whose entry in ``labels`` is a class."""
         if len(labels) != len(frame):
             raise InputError(f"X has {len(frame):,} rows but y has {len(labels):,}. Pass one label a row.")
@@ -42,7 +42,7 @@ class Roles:
             say(f"Set aside {unlabelled:,} rows that have no label.")
         return cls(frame, labels >= 0, stated)
 
-    def weighted(self, source: Any, say: Callable[[str], None]) -> tuple["Roles", np.ndarray | None]:
+    def weighted(self, source: Any, say: Callable[[str], None]) -> tuple[Roles, np.ndarray | None]:
         """For the rows that have any weight, and their weights."""
         weights = None if source is None else self._weights(source)
         if weights is None or weights.all():

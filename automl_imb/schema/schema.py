@@ -53,7 +53,7 @@ class Schema:
     remarks: Mapping[str, Remark] = field(default_factory=dict)
 
     @classmethod
-    def of_wide(cls, X: Any) -> "Schema | None":
+    def of_wide(cls, X: Any) -> Schema | None:
         """The schema of a sparse matrix that is too wide to make dense, if ``X`` is one."""
         if sparse.issparse(X) and X.shape[1] > DENSE_COLUMNS:
             return cls([], default_names(X.shape[1]), UNSTATED, named=False)

@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-T = TypeVar("T")
 # A column is written in the spelling that this share of its telling cells have. The rest are slips.
 AGREEMENT = 0.9
 
@@ -62,11 +61,11 @@ class Readings:
         return only if spelling is None else np.where(self.open, self.by_spelling[spelling], only)
 
 
-def agreed(spellings: Iterable[T]) -> T | None:
+def agreed[T](spellings: Iterable[T]) -> T | None:
     """The spelling, if there is just one."""
     different = set(spellings)
     return different.pop() if len(different) == 1 else None
 
 
-def first_known(*spellings: T | None) -> T | None:
+def first_known[T](*spellings: T | None) -> T | None:
     return next((spelling for spelling in spellings if spelling is not None), None)

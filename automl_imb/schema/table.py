@@ -29,11 +29,11 @@ class Table:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Table":
+    def __getitem__(self, rows: np.ndarray | slice) -> Table:
         return Table(self.numbers[rows], self.codes[rows], None if self.counts is None else self.counts[rows])
 
     @staticmethod
-    def stacked(tables: Sequence["Table"]) -> "Table":
+    def stacked(tables: Sequence[Table]) -> Table:
         counts = None if tables[0].counts is None else sparse.vstack([each.counts for each in tables], format="csr")
         return Table(np.vstack([each.numbers for each in tables]), np.vstack([each.codes for each in tables]), counts)
 

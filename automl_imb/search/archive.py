@@ -49,7 +49,7 @@ class Archive:
     @cached_property
     def shortlist(self) -> list[Trial]:
         """The trials from which the members are chosen."""
-        rare_rows = np.bincount(self.known.y).min()
+        rare_rows = int(np.bincount(self.known.y).min())
         most_alike = min(FEWEST_ALIKE + rare_rows // RARE_ROWS_FOR_ANOTHER, MOST_ALIKE)
         chosen, alike = list[Trial](), Counter[Any]()
         for trial in sorted(self.trials, key=lambda each: each.loss - 2 * math.log(prior_weight(each.number))):

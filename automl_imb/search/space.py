@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sklearn.utils.validation import has_fit_parameter
-
 from automl_imb.contract import DataSummary, Params, Space, Spec, Start
+from automl_imb.contract.signatures import takes
 from automl_imb.contract.spaces import middle
 from automl_imb.errors import InputError, describe
 from automl_imb.evaluation.building import build
@@ -135,6 +134,6 @@ class SearchSpace:
 
     def _drops_weights(self, spec: Any) -> str | None:
         if spec.kind == "classifier":
-            takes = has_fit_parameter(build(spec, self.starts(spec)[0].params, self.data, 0), "sample_weight")
-            return None if takes else "it takes no row weights"
+            is_weighted = takes(build(spec, self.starts(spec)[0].params, self.data, 0).fit, "sample_weight")
+            return None if is_weighted else "it takes no row weights"
         return "it cannot carry row weights" if spec.kind == "sampler" and spec.build and not spec.weights else None

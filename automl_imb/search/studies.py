@@ -24,7 +24,7 @@ REPEATS_TO_EXHAUST = 20
 class Studies:
     """One search's studies, each made when it is first needed. The searches of a run share their ``lists``."""
 
-    def __init__(self, state: SearchState, lists: "dict[str, PointList]") -> None:
+    def __init__(self, state: SearchState, lists: dict[str, PointList]) -> None:
         self._state = state
         self._lists = lists
         self._studies: dict[Tune, _Study] = {}
@@ -56,7 +56,7 @@ class Studies:
             self._listed[step.recipe, step.tuner] = iter(self._lists[key])
         return self._listed[step.recipe, step.tuner]
 
-    def _new_study(self, step: Tune) -> "_Study":
+    def _new_study(self, step: Tune) -> _Study:
         space = self._state.space
         seed = zlib.crc32(repr((self._state.problem.seed, step.recipe, step.tuner)).encode())
         return _Study(space.specs["tuner"][step.tuner], space.parameters(step.recipe), seed, self._merit)
@@ -77,7 +77,7 @@ class PointList:
     With a study for each search instead, the whole fit of a small nested grid takes a third longer.
     """
 
-    def __init__(self, study: "_Study") -> None:
+    def __init__(self, study: _Study) -> None:
         self._unlisted = study.unscored_points()
         self._points: list[Params] = []
         self._error: Exception | None = None

@@ -3,11 +3,8 @@
 import re
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from mlflow.exceptions import MlflowException
-
-Result = TypeVar("Result")
 
 BUSY_STATUSES = (408, 429, 500, 502, 503, 504)
 PAUSES = (0.25, 0.5, 1, 2, 3)
@@ -21,7 +18,9 @@ class Retrier:
     def __init__(self) -> None:
         self._seconds_left = TOTAL_PAUSE_SECONDS
 
-    def __call__(self, request: Callable[[], Result], find_result: Callable[[], Result | None] | None = None) -> Result:
+    def __call__[Result](
+        self, request: Callable[[], Result], find_result: Callable[[], Result | None] | None = None
+    ) -> Result:
         """``find_result`` looks for what the request creates, since a server may fail after it has done the work."""
         for pause in PAUSES:
             try:

@@ -50,12 +50,12 @@ class Tracker:
         self._thread.start()
         return LOGGING_SECONDS
 
-    def update(self, now: "Progress") -> None:
+    def update(self, now: Progress) -> None:
         if self._run and now.trials and now.elapsed >= self._due:
             self._due = now.elapsed + UPDATE_SECONDS
             self._boards.put(now.leaderboard().query("status != 'running'"))
 
-    def log(self, model: "FittedModel", save: Callable[[Path], None]) -> None:
+    def log(self, model: FittedModel, save: Callable[[Path], None]) -> None:
         self._model = model
         self._wait()
         if not self._run:
@@ -85,7 +85,7 @@ class Tracker:
                 self._run.log_comparison(*results)
         return [*notes, f"Logging to MLflow failed. {self._problem}"] if self._problem else notes
 
-    def __enter__(self) -> "Tracker":
+    def __enter__(self) -> Tracker:
         self._resources.enter_context(autolog_paused())
         return self
 

@@ -188,7 +188,7 @@ def narrower(array):
         (RBFSVMClassifier(), "support_vectors_", narrower),
         (KernelMachineClassifier(), "dual_coef_", shorter),
         (KernelMachineClassifier(diagonal=False), "rows_", narrower),
-        (XGBoostClassifier(2), "trees_", lambda trees: trees[:900] + b"\xff" + trees[901:]),
+        (XGBoostClassifier(2), "trees_", lambda trees: trees[:900] + bytes([trees[900] ^ 1]) + trees[901:]),
         (CatBoostClassifier(2), "trees_", shorter),
         (LightGBMClassifier(2), "n_features_in_", lambda count: count - 1),
         (DecisionTreeClassifier(), "n_features_in_", lambda count: count - 1),

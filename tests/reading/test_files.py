@@ -216,7 +216,6 @@ def test_a_bad_file_names_its_fault(content, name, message):
 def test_input_past_a_limit_is_refused_from_its_start(monkeypatch):
     with pytest.raises(InputError, match="30,000 columns; the limit is 25,000"):
         read_table(written((",".join(map(str, range(30_000))) + "\n") * 2))
-    monkeypatch.setattr(text, "HEAD_BYTES", 1 << 20)
     with pytest.raises(InputError, match=r"Judging by its start.*the limit is"):
         read_table(written(gzip.compress(b"1,2\n" * (1 << 20)) * 5000, "bomb.csv.gz"))
     monkeypatch.setitem(limits.LIMITS, "bytes of sheets once unpacked", 10_000)

@@ -27,7 +27,7 @@ def load_checked(objects: bytes, trusted: list[str], moved: Mapping[str, str]) -
 def _reporting_damage() -> Iterator[None]:
     try:
         yield
-    except (ModelFileError, MemoryError):
+    except ModelFileError, MemoryError:
         raise
     except Exception as error:  # A check may itself stumble on a part that is missing or of the wrong kind.
         fault = str(error) if isinstance(error, DamageError) else describe(error)

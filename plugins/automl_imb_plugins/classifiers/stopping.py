@@ -25,10 +25,10 @@ class Sample(NamedTuple):
     codes: np.ndarray
     weights: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Sample":
+    def take(self, rows: np.ndarray) -> Sample:
         return Sample(self.X[rows], self.codes[rows], self.weights[rows])
 
-    def joined(self, other: "Sample") -> "Sample":
+    def joined(self, other: Sample) -> Sample:
         return Sample(*(np.concatenate(pair) for pair in zip(self, other, strict=True)))
 
 

@@ -16,7 +16,7 @@ class ADASYN(over_sampling.ADASYN):
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         try:
             return super().fit_resample(X, y)
-        except (RuntimeError, ValueError):  # Asking first would search for the neighbours twice on ordinary data.
+        except RuntimeError, ValueError:  # Asking first would search for the neighbours twice on ordinary data.
             self.fit(X, y)  # Faulty input is refused again here.
         labels = np.asarray(y)
         sizes = {

@@ -34,7 +34,7 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):
         self.share = share
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> "MutualInfoSelector":
+    def fit(self, X: Any, y: Any) -> MutualInfoSelector:
         if not 0 < self.share <= 1:
             raise ValueError(f"share must be above 0 and at most 1, not {self.share!r}.")
         X, y = validate_data(self, X, y, ensure_min_samples=2)

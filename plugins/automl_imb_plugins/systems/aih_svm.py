@@ -83,7 +83,7 @@ class AIHSVMClassifier(ScoringClassifier):
         self.surrogate_iterations = surrogate_iterations
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> "AIHSVMClassifier":
+    def fit(self, X: Any, y: Any) -> AIHSVMClassifier:
         if self.variant not in VARIANTS:
             raise ValueError(f"variant must be one of {VARIANTS}, not {self.variant!r}.")
         X, y, _ = self._training_rows(X, y, None)

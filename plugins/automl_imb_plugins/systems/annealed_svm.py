@@ -65,7 +65,7 @@ class AnnealedSVMClassifier(ScoringClassifier):
         self.cv = cv
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> "AnnealedSVMClassifier":
+    def fit(self, X: Any, y: Any) -> AnnealedSVMClassifier:
         X, y, _ = self._training_rows(X, y, None)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         self.scaler_ = MinMaxScaler().set_output(transform="default")

@@ -39,7 +39,7 @@ class ASWBoostCV(LogOddsClassifier):
         self.cv = cv
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> "ASWBoostCV":
+    def fit(self, X: Any, y: Any) -> ASWBoostCV:
         X, y, _ = self._training_rows(X, y, None)
         thetas = np.linspace(-0.99, 0.99, 20) if self.thetas is None else np.asarray(self.thetas, float)
         folds = make_folds(X, y, self.cv, self.random_state)

@@ -21,7 +21,7 @@ class BalancedStump(BaseEstimator):
         self.method = method
         self.random_state = random_state
 
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray) -> "BalancedStump":
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray) -> BalancedStump:
         if self.method == "undersample":
             sampler = RandomUnderSampler(random_state=self.random_state)
             rows, sides = sampler.fit_resample(X, y)
@@ -63,7 +63,7 @@ class BalancedBoostClassifier(LogOddsClassifier):
         self.n_estimators = n_estimators
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> "BalancedBoostClassifier":
+    def fit(self, X: Any, y: Any) -> BalancedBoostClassifier:
         if self.method not in METHODS:
             raise ValueError(f"method must be one of {METHODS}, not {self.method!r}.")
         X, y, _ = self._training_rows(X, y, None)

@@ -26,7 +26,7 @@ class Fold:
 
 def make_folds(X: np.ndarray, y: np.ndarray, count: int, random_state: Any) -> list[Fold]:
     """Stratified folds, fewer if a class is scarce."""
-    if (count := min(count, np.bincount(y).min())) < 2:
+    if (count := min(count, int(np.bincount(y).min()))) < 2:
         raise ValueError("Tuning needs at least two rows of each class, but one class has only 1 sample.")
     splitter = StratifiedKFold(count, shuffle=True, random_state=random_state)
     return [Fold(X[train], y[train], X[held], y[held]) for train, held in splitter.split(X, y)]

@@ -55,7 +55,7 @@ class KernelMachineClassifier(ScoringClassifier):
         self.kernel = kernel
         self.amplitude = amplitude
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "KernelMachineClassifier":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> KernelMachineClassifier:
         if self.kernel not in ("laplace", "gaussian"):
             raise ValueError(f"kernel must be 'laplace' or 'gaussian', not {self.kernel!r}.")
         X, codes, weights = self._training_rows(X, y, sample_weight)

@@ -25,7 +25,7 @@ class LazyKernel(NamedTuple):
     gamma: float
 
     @classmethod
-    def of(cls, X: np.ndarray, gamma: float, distances: np.ndarray | None) -> "LazyKernel":
+    def of(cls, X: np.ndarray, gamma: float, distances: np.ndarray | None) -> LazyKernel:
         """Given all the distances, it is filled at once."""
         rows, whole = _padded(X), distances is not None
         matrix = np.empty((len(X), len(X)), np.float32) if distances is None else decayed(distances, gamma)

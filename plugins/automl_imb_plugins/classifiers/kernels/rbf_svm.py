@@ -31,7 +31,7 @@ class RBFSVMClassifier(ScoringClassifier):
         self.C = C
         self.gamma = gamma
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, cache: Cache = uncached) -> "RBFSVMClassifier":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, cache: Cache = uncached) -> RBFSVMClassifier:
         X, codes, weights = self._training_rows(X, y, sample_weight)
         spread = (cache(("variance", len(X)), X.var) or 1) if self.gamma == "scale" else 1
         self.gamma_ = float(1 / (X.shape[1] * spread) if self.gamma in ("scale", "auto") else self.gamma)

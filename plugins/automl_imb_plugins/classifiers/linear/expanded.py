@@ -23,7 +23,7 @@ class ExpandedClassifier(LogOddsClassifier):
         self.basis = basis
         self.classifier = classifier
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "ExpandedClassifier":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> ExpandedClassifier:
         X, codes, weights = self._training_rows(X, y, sample_weight)
         self.basis_ = clone(self.basis)
         self.classifier_ = clone(self.classifier).fit(self.basis_.fit_transform(X), codes, sample_weight=weights)
@@ -43,7 +43,7 @@ class Splines(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
     def __init__(self, n_knots: int = 4) -> None:
         self.n_knots = n_knots
 
-    def fit(self, X: np.ndarray, y: Any = None) -> "Splines":
+    def fit(self, X: np.ndarray, y: Any = None) -> Splines:
         low = X.min(axis=0)
         high = X.max(axis=0)
         self.curved_ = ((low < X) & (high > X)).any(axis=0)

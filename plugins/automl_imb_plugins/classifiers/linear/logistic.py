@@ -27,7 +27,7 @@ class LogisticClassifier(LogOddsClassifier):
         self.C = C
         self.tol = tol
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "LogisticClassifier":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> LogisticClassifier:
         if not self.C > 0:
             raise ValueError(f"C must be positive, not {self.C!r}.")
         X, codes, weights = self._training_rows(X, y, sample_weight)

@@ -83,7 +83,7 @@ class NetworkClassifier(StopsEarly):
         self.learning_rate = learning_rate
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, context: Context | None = None) -> "NetworkClassifier":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, context: Context | None = None) -> NetworkClassifier:
         if not (self.units >= 2 and self.layers >= 1 and 0 <= self.dropout < 1 and self.learning_rate > 0):
             raise ValueError("It needs 2 or more units, 1 or more layers, a dropout below 1 and a positive rate.")
         self._fit_in_steps(Sample(*self._training_rows(X, y, sample_weight)), context, MOST_EPOCHS, BLIND_EPOCHS)

@@ -76,7 +76,7 @@ class ASWBoostClassifier(ScoringClassifier):
         self.estimator = estimator
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, cache: Cache = uncached) -> "ASWBoostClassifier":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, cache: Cache = uncached) -> ASWBoostClassifier:
         if not -1 < self.theta < 1:
             raise ValueError(f"theta must lie between -1 and 1, not {self.theta!r}.")
         if not isinstance(self.n_estimators, Integral) or self.n_estimators < 1:
@@ -157,7 +157,7 @@ class _Run:
         self.signed = signed
         self.rounds = np.empty((0, ERROR + 1))
 
-    def first(self, count: int, bins: "Bins", theta: float) -> tuple[Any, np.ndarray, np.ndarray]:
+    def first(self, count: int, bins: Bins, theta: float) -> tuple[Any, np.ndarray, np.ndarray]:
         """The stumps, alphas and errors of the first rounds."""
         from automl_imb_plugins.classifiers.stumps.rounds import boost, is_last  # numba is slow to import.
 
@@ -176,7 +176,7 @@ def check_stumps(stumps: np.ndarray, n_columns: int) -> None:
         raise ValueError("a stump reads a column that the model lacks, or has no threshold or vote")
 
 
-def _binned(X: np.ndarray) -> "Bins":
+def _binned(X: np.ndarray) -> Bins:
     from automl_imb_plugins.classifiers.stumps.bins import binned
 
     return binned(X)
