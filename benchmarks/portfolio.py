@@ -37,9 +37,13 @@ def store(folder: Path, out: Path) -> None:
             folds, inner, tests, seconds = scope.repeats[0], [], [], []
             for classifier, params, rows in POOL:
                 candidate = Candidate(Recipe("none", "none", classifier), params, rows)
-                fits = [(fold, plan.splits[fold.split].held, evaluate(Task(candidate, fold.split))) for fold in folds]
-                inner.append(np.concatenate([fit.scores[np.isin(held, fold.valid)] for fold, held, fit in fits]))
-                tests.append(np.mean([fit.scores[np.isin(held, scope.test)] for _, held, fit in fits], axis=0))
+                fits = [
+                    (fold, plan.splits[fold.split].held_out, evaluate(Task(candidate, fold.split))) for fold in folds
+                ]
+                inner.append(
+                    np.concatenate([fit.scores[np.isin(held_out, fold.valid)] for fold, held_out, fit in fits])
+                )
+                tests.append(np.mean([fit.scores[np.isin(held_out, scope.test)] for _, held_out, fit in fits], axis=0))
                 seconds.append(sum(fit.seconds for *_, fit in fits))
             valid = np.concatenate([fold.valid for fold in folds])
             sides = {

@@ -48,8 +48,8 @@ def few_valued_table(rows=5800, columns=85):
     n_grades = (columns + 1) // 2
     grades = rng.binomial(9, rng.uniform(0.05, 0.7, n_grades), (rows, n_grades))
     shape = (rows, columns - n_grades)
-    held = rng.random(shape) < np.geomspace(0.002, 0.5, shape[1])
-    counts = held * rng.integers(1, rng.integers(2, 10, shape[1]), shape)
+    held_out = rng.random(shape) < np.geomspace(0.002, 0.5, shape[1])
+    counts = held_out * rng.integers(1, rng.integers(2, 10, shape[1]), shape)
     X = np.hstack([grades, counts]).astype(float)
     risk = X @ rng.normal(size=columns)
     risk += rng.normal(0, 1.5 * risk.std(), rows)
@@ -59,7 +59,7 @@ def few_valued_table(rows=5800, columns=85):
 def outer_folds(X, y):
     """Those that our own search will use."""
     plan = make_plan(prepare(X, y, []), "auto", "auto", 0, 0, [])
-    return [(plan.splits[scope.whole].train, scope.test) for scope in plan.scopes[1:]]
+    return [(plan.splits[scope.refit_split].train, scope.test) for scope in plan.scopes[1:]]
 
 
 def agree(model, other):

@@ -109,7 +109,7 @@ def test_inner_folds_keep_together_what_listed_outer_folds_do():
     groups = np.arange(600) % 40
     plan = make_plan(prepare(X, y, []), list(GroupKFold(3).split(X, y, groups)), "auto", 0, 0, [])
     assert len(plan.scopes) == 4
-    assert not any(set(groups[split.train]) & set(groups[split.held]) for split in plan.splits)
+    assert not any(set(groups[split.train]) & set(groups[split.held_out]) for split in plan.splits)
 
 
 def test_a_builder_that_returns_one_object_carries_nothing_between_folds():

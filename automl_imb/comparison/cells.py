@@ -37,7 +37,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class LabelledTable:
     """A data set's labelled rows and its folds. ``groups`` is set if some rows are copies of others."""
 
     X: pd.DataFrame
@@ -51,7 +51,7 @@ class Table:
 class CellRunner:
     """A `Job`. Each cell is a whole fit with a worker of its own, so a plugin that crashes costs only that cell."""
 
-    tables: Mapping[str, Table]
+    tables: Mapping[str, LabelledTable]
     methods: Mapping[str, Mapping[str, Any]]
 
     def needs(self, task: Cell) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from automl_imb.comparison.cells import Cell, CellRunner, Table, run_cells
+from automl_imb.comparison.cells import Cell, CellRunner, LabelledTable, run_cells
 from automl_imb.comparison.methods import Method, method_settings
 from automl_imb.comparison.output import FILES, check_folder, write_comparison
 from automl_imb.comparison.results import Comparison
@@ -97,7 +97,9 @@ def compare(
         pairs = [fold for repeat in range(repeats) for fold in splitter.make(rows, folds, repeat)]
         labels, objective = dataset.classes.labels, as_objective(shared.params["metric"], dataset.classes)
         y = as_series(labels[dataset.y])
-        tables[name] = Table(as_frame(X)[dataset.kept], y, dataset.groups, labels[dataset.classes.positive], pairs)
+        tables[name] = LabelledTable(
+            as_frame(X)[dataset.kept], y, dataset.groups, labels[dataset.classes.positive], pairs
+        )
         place = dataset.fingerprint(), folds
         cells += [
             Cell(name, label, fold, repr((place, fold, identity)))

@@ -49,8 +49,8 @@ def fit_deviations(
     found = []
     for category, position in positions.items():
         residuals = np.full(scaled.shape, np.nan)
-        for known, encoded in splits:
-            means = _means(scaled[known], position[known], position.max() + 1)
+        for sources, encoded in splits:
+            means = _means(scaled[sources], position[sources], position.max() + 1)
             residuals[encoded] = scaled[encoded] - means[position[encoded]]
         means = _means(scaled, position, position.max() + 1, prior_rows=np.finfo(float).eps)
         explained = 1 - np.nanmean(residuals**2, axis=0)

@@ -94,17 +94,17 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         shares = {at: np.empty(targets.shape) for at in wide}
         counts = {at: self.counts_[at][positions[at]].astype(float) for at in wide}
         splits = list(inner_splits(len(X), groups, time, gap, self.random_state))
-        for known, encoded in splits:
+        for sources, encoded in splits:
             # Where whole groups or periods are unseen, a prior of their own would tell which they are.
-            known_targets = targets[known]
-            known_prior = known_targets.mean(axis=0) if groups is None and time is None else prior
+            source_targets = targets[sources]
+            source_prior = source_targets.mean(axis=0) if groups is None and time is None else prior
             for at, position in positions.items():
                 values = len(self.values_[at])
-                shares[at][encoded] = class_shares(position[known], known_targets, values, known_prior)[
+                shares[at][encoded] = class_shares(position[sources], source_targets, values, source_prior)[
                     position[encoded]
                 ]
                 if groups is not None:  # A value's frequency, too, would name its group.
-                    elsewhere = np.bincount(position[known], minlength=values) * len(X) / max(len(known), 1)
+                    elsewhere = np.bincount(position[sources], minlength=values) * len(X) / max(len(sources), 1)
                     counts[at][encoded] = elsewhere.clip(1)[position[encoded]]
         for at, position in positions.items():
             self.shares_[at] = np.vstack([class_shares(position, targets, len(self.values_[at]), prior), prior])
@@ -121,9 +121,9 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
     def _matrix(self, X: Table, wide: list[np.ndarray]) -> np.ndarray:
         parts = [X.numbers, *wide]
         if X.counts is not None:
-            known = hasattr(self, "topics_")
+            has_topics = hasattr(self, "topics_")
             parts.append(
-                self.tfidf_.transform(X.counts[:, self.buckets_]) @ self.topics_ if known else np.zeros(len(X))
+                self.tfidf_.transform(X.counts[:, self.buckets_]) @ self.topics_ if has_topics else np.zeros(len(X))
             )
         if self.coded and self.narrow_:
             positions = np.column_stack([self._find(X, at) for at in self.narrow_])

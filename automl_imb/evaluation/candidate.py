@@ -46,7 +46,7 @@ class Candidate:
     def key(self) -> str:
         return repr((*self.recipe, sorted(self.params.items()), self.rows))
 
-    @property
+    @cached_property
     def point(self) -> str:
         """The key without the rows."""
         return self.key.rpartition(",")[0]
@@ -71,9 +71,9 @@ class Candidate:
 class Task:
     """Fit a candidate on a split. With ``keep``, the fitted steps come back too.
 
-    With ``permute``, what comes back as the scores is each column's importance on the held rows.
+    With ``permute``, what comes back as the scores is each column's importance on the held-out rows.
 
-    With ``rows``, those are scored instead of the held rows. Both use the pickled ``model`` if there is one.
+    With ``rows``, those are scored instead of the held-out rows. Both use the pickled ``model`` if there is one.
 
     ``deadline`` is a reading of ``time.time()``, which means the same on every machine of a cluster.
     """
@@ -89,7 +89,7 @@ class Task:
 
     @property
     def is_fit(self) -> bool:
-        """Whether it is the plain task of fitting and scoring the held rows."""
+        """Whether it is the plain task of fitting and scoring the held-out rows."""
         return self.rows is None and not self.permute
 
     def monotonic_deadline(self) -> float | None:
@@ -107,11 +107,11 @@ class Fit:
     Attributes
     ----------
     scores
-        Uncalibrated scores of the split's held rows: one column for two classes, else one a class.
+        Uncalibrated scores of the split's held-out rows: one column for two classes, else one a class.
     before, after
         Training rows by class, around the sampler.
-    native
-        The classes that the classifier's own rule gives the held rows, if the run asks for them.
+    own_classes
+        The classes that the classifier's own rule gives the held-out rows, if the run asks for them.
     model
         The pickled `FoldModel`.
     seconds_a_row
@@ -124,7 +124,7 @@ class Fit:
     seconds: float
     before: tuple[int, ...]
     after: tuple[int, ...]
-    native: np.ndarray | None = None
+    own_classes: np.ndarray | None = None
     model: bytes | None = None
     seconds_a_row: float | None = None
     cut_short: bool = False

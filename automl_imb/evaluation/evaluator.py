@@ -31,16 +31,22 @@ MANY_ROWS = 500_000
 class Evaluator:
     """All that a worker needs to carry out any task of one run. It is sent to each worker once.
 
-    With ``native``, a fit also gives the classes that the classifier's own rule decides.
+    With ``gives_own_classes``, a fit also gives the classes that the classifier's own rule decides.
     """
 
     def __init__(
-        self, data: Dataset, plan: Plan, specs: Iterable[Spec], seed: int, native: bool, cache_bytes: int = CACHE_BYTES
+        self,
+        data: Dataset,
+        plan: Plan,
+        specs: Iterable[Spec],
+        seed: int,
+        gives_own_classes: bool,
+        cache_bytes: int = CACHE_BYTES,
     ) -> None:
         self.data = data
         self.stages = Stages(data, plan, seed, cache_bytes)
-        self.native = native
-        scored = max(len(split.held) for split in plan.splits)
+        self.gives_own_classes = gives_own_classes
+        scored = max(len(split.held_out) for split in plan.splits)
         self.summary = DataSummary(tuple(np.bincount(data.y).tolist()), len(data.schema.names), n_scored=scored)
         # Pickled one by one, so that a worker imports only what it uses and a missing plugin costs only its trials.
         self._pickled = {(spec.kind, spec.name): _pickled(spec) for spec in specs}
@@ -78,21 +84,23 @@ class Evaluator:
 
     def _fit_and_score(self, task: Task) -> Fit:
         fitted = self._fit(task)
-        model, held = fitted.model, fitted.rows.held
+        model, held_out = fitted.model, fitted.rows.held_out
         start = time.perf_counter()
-        scores = model.scores(held.copy())
-        native = _own_classes(model, held) if self.native and len(held) else None
-        seconds_a_row = (time.perf_counter() - start) / len(held) if len(held) else None
-        if task.split != self.stages.whole:
+        scores = model.scores(held_out.copy())
+        own_classes = _own_classes(model, held_out) if self.gives_own_classes and len(held_out) else None
+        seconds_a_row = (time.perf_counter() - start) / len(held_out) if len(held_out) else None
+        if task.split != self.stages.all_rows_split:
             model = replace(model, sampler=None)
         kept = cloudpickle.dumps(model) if task.keep else None
         counts = fitted.counts_before, fitted.rows.summary.class_counts
-        return Fit(scores, 0.0, *counts, native, kept, seconds_a_row, fitted.cut_short)
+        return Fit(scores, 0.0, *counts, own_classes, kept, seconds_a_row, fitted.cut_short)
 
     def _permute(self, task: Task) -> Fit:
-        data, held = self.data, self.stages.splits[task.split].held
+        data, held_out = self.data, self.stages.splits[task.split].held_out
         model = self._model(task)
-        falls = permutation_importance(model, data.table[held], data.y[held], data.schema.columns, self.stages.seed)
+        falls = permutation_importance(
+            model, data.table[held_out], data.y[held_out], data.schema.columns, self.stages.seed
+        )
         return Fit(falls, 0.0, (), ())
 
     def _score_more(self, task: Task, rows: np.ndarray) -> Fit:
@@ -100,13 +108,13 @@ class Evaluator:
             self.stages.cache.clear()
         model, table = self._model(task), self.data.table
         step = min(BLOCK_ROWS, max(BLOCK_CELLS // (table.numbers.shape[1] + table.codes.shape[1] + 1), 1))
-        scores, native = [], []
+        scores, own_classes = [], []
         for block in np.array_split(rows, -(-len(rows) // step)):
             features = model.features_of(table[block])
-            if self.native and task.split != self.stages.whole:
-                native.append(_own_classes(model, features))
+            if self.gives_own_classes and task.split != self.stages.all_rows_split:
+                own_classes.append(_own_classes(model, features))
             scores.append(model.scores(features))
-        return Fit(np.concatenate(scores), 0.0, (), (), np.concatenate(native) if native else None)
+        return Fit(np.concatenate(scores), 0.0, (), (), np.concatenate(own_classes) if own_classes else None)
 
     def _model(self, task: Task) -> FoldModel:
         return cloudpickle.loads(task.model) if task.model else self._fit(task).model

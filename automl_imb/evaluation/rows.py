@@ -15,7 +15,7 @@ class Rows:
 
     Attributes
     ----------
-    held
+    held_out
         The features of the rows that the fitted model will score.
     positions
         Where each row is in the data set. ``None`` after a sampler that does not say; see `sources`.
@@ -29,7 +29,7 @@ class Rows:
     X: np.ndarray
     y: np.ndarray
     weights: np.ndarray | None
-    held: np.ndarray
+    held_out: np.ndarray
     positions: np.ndarray | None
     columns: tuple[str, ...] = ()
     categorical: tuple[tuple[int, ...], ...] = ()
@@ -68,7 +68,7 @@ class Rows:
         return replace(
             self,
             X=self.X[:, support],
-            held=self.held[:, support],
+            held_out=self.held_out[:, support],
             columns=tuple(name for name, kept in zip(self.columns, support, strict=True) if kept),
             categorical=tuple(filter(None, blocks)),
             set_aside=self.set_aside and self.set_aside.with_columns(support),

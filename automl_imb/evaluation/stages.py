@@ -50,7 +50,7 @@ class Stages:
     def __init__(self, data: Dataset, plan: Plan, seed: int, cache_bytes: int) -> None:
         self.data = data
         self.splits = plan.splits
-        self.whole = plan.scopes[0].whole
+        self.all_rows_split = plan.scopes[0].refit_split
         self.time_gap = plan.time_gap
         self.seed = seed
         self.cache = BoundedCache(cache_bytes)
@@ -89,7 +89,7 @@ class Stages:
             key = (key, spec.max_rows)
             rows = rows.take(thin(rows.y, spec.max_rows, seed))
 
-        cache: Cache = self.cache.within((key, split == self.whole, spec.cache_scope))
+        cache: Cache = self.cache.within((key, split == self.all_rows_split, spec.cache_scope))
         base = replace(base, threads=task.threads, cache=cache)
         classifier, offset = self._classify(spec, params, rows, split, seed, base)
         cut_short = base.out_of_time() and self._takes_context(spec, params, rows)
@@ -102,9 +102,9 @@ class Stages:
         X = encoder.fit_transform(
             data.table[train], data.y[train], at(data.groups, train), at(data.time, train), self.time_gap
         )
-        held = self.splits[split].held
+        held_out = self.splits[split].held_out
         weights = None if data.weights is None else data.weights[train] / data.weights[train].mean()
-        held_X = encoder.transform(data.table[held]) if len(held) else X[:0]
+        held_X = encoder.transform(data.table[held_out]) if len(held_out) else X[:0]
         return encoder, Rows(X, data.y[train], weights, held_X, train)
 
     def _view(self, name: str, encoder: Encoder, rows: Rows) -> tuple[View, Rows]:
@@ -112,7 +112,7 @@ class Stages:
         return view, replace(
             rows,
             X=view.transform(rows.X),
-            held=view.transform(rows.held),
+            held_out=view.transform(rows.held_out),
             columns=tuple(feature_names(self.data.schema.columns, encoder, view)),
             categorical=view.categorical_,
         )
@@ -156,10 +156,10 @@ class Stages:
         """The fitted classifier, and the offset that undoes the change in class shares that it saw."""
         plain = self._unused(spec, build(spec, params, rows.summary, seed, base.threads))
         balance = params.get("balance", 0)
-        seen = np.bincount(rows.y, class_weights(rows.y, balance, rows.weights))
+        seen = np.bincount(rows.y, rows.weights) ** (1.0 - balance)
         seen = seen / seen.sum()
         # The fit on all rows becomes best_pipeline_, which answers in the user's labels.
-        labels = self.data.classes.labels if split == self.whole else np.arange(len(seen), dtype=rows.y.dtype)
+        labels = self.data.classes.labels if split == self.all_rows_split else np.arange(len(seen), dtype=rows.y.dtype)
         if aside := rows.set_aside:
             watched = aside.take(np.flatnonzero(np.asarray(rows.is_validation)))
             base = replace(
@@ -199,8 +199,8 @@ class Stages:
         """A row's copies, and the synthetic rows near it, stay on its side."""
         folds = Splitter(self.data, seed, self.time_gap).make(np.unique(rows.sources), CONTEXT_FOLDS, repeat=1)
         return [
-            (np.flatnonzero(np.isin(rows.sources, train)), np.flatnonzero(np.isin(rows.sources, held)))
-            for train, held in folds
+            (np.flatnonzero(np.isin(rows.sources, train)), np.flatnonzero(np.isin(rows.sources, held_out)))
+            for train, held_out in folds
         ]
 
     def _unused(self, spec: Spec, classifier: Any) -> Any:

@@ -82,9 +82,9 @@ def odds_for(prevalence: float | Mapping[Any, float] | None, classes: Classes, p
 def decide(evidence: Evidence, objective: Objective, threshold: Any, odds: np.ndarray) -> Decision:
     """Find the rule. For the estimate, each outer fold is decided by the rule that its own search would find."""
 
-    def rule(known: Predictions, threshold: Any) -> Rule:
-        known = known.shifted(odds)
-        return fixed_rule(known, threshold) or objective.rule(known)
+    def rule(out_of_fold: Predictions, threshold: Any) -> Rule:
+        out_of_fold = out_of_fold.shifted(odds)
+        return fixed_rule(out_of_fold, threshold) or objective.rule(out_of_fold)
 
     def outcomes(folds: list[tuple[Predictions, Predictions]], rules: list[Rule]) -> list[tuple[Predictions, Any]]:
         """Each fold's predictions and classes. With no rules, those are the classifier's own."""

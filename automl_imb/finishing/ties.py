@@ -17,13 +17,13 @@ FEWEST_EQUAL = 20
 GLIMPSE_ROWS = 1000
 
 
-def with_ties(known: Predictions, table: Table, rows: np.ndarray) -> Predictions:
-    """``known`` holds the predictions for these ``rows`` of the table."""
+def with_ties(out_of_fold: Predictions, table: Table, rows: np.ndarray) -> Predictions:
+    """``out_of_fold`` holds the predictions for these ``rows`` of the table."""
     if table.counts is not None or _largest_tie(table[rows[:: len(rows) // GLIMPSE_ROWS + 1]]) == 1:
-        return known
+        return out_of_fold
     _, kinds, counts = np.unique(_hashes(table[rows]), return_inverse=True, return_counts=True)
-    means = np.column_stack([np.bincount(kinds, each) / counts for each in known.proba.T])
-    return replace(known, proba=np.where(counts[kinds, None] >= FEWEST_EQUAL, means[kinds], known.proba))
+    means = np.column_stack([np.bincount(kinds, each) / counts for each in out_of_fold.proba.T])
+    return replace(out_of_fold, proba=np.where(counts[kinds, None] >= FEWEST_EQUAL, means[kinds], out_of_fold.proba))
 
 
 def _hashes(table: Table) -> np.ndarray:

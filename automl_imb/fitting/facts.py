@@ -118,7 +118,7 @@ def identity(problem: Problem, settings: Settings, fingerprint: str) -> dict[str
     """What must be the same for a run to go on from another. Limits on time and trials may change."""
     folds = hashlib.sha256()
     for split in problem.plan.splits:
-        for rows in (split.train, split.held):
+        for rows in (split.train, split.held_out):
             folds.update(np.ascontiguousarray(rows, np.int32).data)
     objective = problem.objective
     return {

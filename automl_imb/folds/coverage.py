@@ -28,10 +28,10 @@ def coverage_notes(data: Dataset, final: Folds, outer: Folds, outer_is_given: bo
 
 
 def _held(data: Dataset, folds: Folds) -> np.ndarray:
-    held = np.zeros(len(data.y), bool)
+    held_out = np.zeros(len(data.y), bool)
     for _, rows in folds:
-        held[rows] = True
-    return held
+        held_out[rows] = True
+    return held_out
 
 
 def _counted(data: Dataset, rows: np.ndarray) -> str:
@@ -41,7 +41,7 @@ def _counted(data: Dataset, rows: np.ndarray) -> str:
 
 def _why_left_out(data: Dataset, folds: Folds, tested: np.ndarray) -> str:
     assert data.time is not None  # Folds of any other kind hold out every row.
-    early = data.time < min(data.time[held].min() for _, held in folds)
+    early = data.time < min(data.time[held_out].min() for _, held_out in folds)
     why = f"{early.sum():,} are earlier than any that was tested"
     if later := (~tested & ~early).sum():
         cause = "are in windows that could not be used"

@@ -30,12 +30,12 @@ class Split:
     """Rows to train on, and every row that some search needs that model's scores for."""
 
     train: np.ndarray
-    held: np.ndarray
+    held_out: np.ndarray
 
 
 @dataclass(frozen=True)
 class Fold:
-    """One search's use of a split: it is validated on ``valid``, a part of the split's held rows.
+    """One search's use of a split: it is validated on ``valid``, a part of the split's held-out rows.
 
     On a large table those are a sample of ``all_valid``.
     """
@@ -53,7 +53,7 @@ class Scope:
     ----------
     repeats
         Its inner folds; further lists divide the same rows anew.
-    whole
+    refit_split
         The split that trains on all of its rows.
     test
         Its outer fold, of which it sees nothing. Empty for the final search.
@@ -62,7 +62,7 @@ class Scope:
     """
 
     repeats: list[list[Fold]]
-    whole: int
+    refit_split: int
     test: np.ndarray
     all_test: np.ndarray
 
@@ -177,13 +177,17 @@ class _Nesting:
             self._inner(rows, len(folds), repeat)
             for repeat in range(1, REPEATS if few and not self.follows_list else 1)
         ]
-        held_rows = sum(len(held) for _, held in folds)
-        return [folds, *(each for each in further if sum(len(held) for _, held in each) == held_rows)]
+        held_rows = sum(len(held_out) for _, held_out in folds)
+        return [folds, *(each for each in further if sum(len(held_out) for _, held_out in each) == held_rows)]
 
     def _is_partition(self) -> bool:
         """Whether there are enough outer folds to nest, and each trains on all the rows that the others test."""
-        whole = all(len(train) + len(held) == len(self.rows) for train, held in self.outer)
-        return whole and len(self.outer) >= FEWEST_NESTED and sum(len(held) for _, held in self.outer) == len(self.rows)
+        uses_all_rows = all(len(train) + len(held_out) == len(self.rows) for train, held_out in self.outer)
+        return (
+            uses_all_rows
+            and len(self.outer) >= FEWEST_NESTED
+            and sum(len(held_out) for _, held_out in self.outer) == len(self.rows)
+        )
 
     def _inner(self, rows: np.ndarray, count: int, repeat: int = 0) -> Folds:
         if _is_count(self.inner_cv):
@@ -192,7 +196,11 @@ class _Nesting:
 
     def _shared(self, train: np.ndarray, test: np.ndarray) -> Folds:
         """The model that leaves out folds i and j serves search i, scored on j, and search j, scored on i."""
-        folds = [(np.setdiff1d(train, held, assume_unique=True), held) for _, held in self.outer if held is not test]
+        folds = [
+            (np.setdiff1d(train, held_out, assume_unique=True), held_out)
+            for _, held_out in self.outer
+            if held_out is not test
+        ]
         return [fold for fold in folds if self.splitter.scarcest(fold[0])[1]]
 
     def _cause(self) -> str:
@@ -209,23 +217,23 @@ class _Layout:
 
     def scope(self, rows: np.ndarray, test: np.ndarray, repeats: list[Folds]) -> Scope:
         scored_test = self._scored(test)
-        folds = [[self._fold(train, held, scored_test) for train, held in each] for each in repeats]
+        folds = [[self._fold(train, held_out, scored_test) for train, held_out in each] for each in repeats]
         return Scope(folds, self._add(rows, scored_test), scored_test, test)
 
-    def _fold(self, train: np.ndarray, held: np.ndarray, test: np.ndarray) -> Fold:
-        valid = self._scored(held)
-        return Fold(self._add(train, np.union1d(valid, test)), valid, held)
+    def _fold(self, train: np.ndarray, held_out: np.ndarray, test: np.ndarray) -> Fold:
+        valid = self._scored(held_out)
+        return Fold(self._add(train, np.union1d(valid, test)), valid, held_out)
 
     def _scored(self, rows: np.ndarray) -> np.ndarray:
         return rows[self.weights[rows] > 0]
 
-    def _add(self, train: np.ndarray, held: np.ndarray) -> int:
+    def _add(self, train: np.ndarray, held_out: np.ndarray) -> int:
         train = train.astype(np.int32, copy=False)
         index = self._known.setdefault(hashlib.sha256(train.data).digest(), len(self.splits))
         if index == len(self.splits):
-            self.splits.append(Split(train, held))
+            self.splits.append(Split(train, held_out))
         else:
-            self.splits[index] = Split(train, np.union1d(self.splits[index].held, held))
+            self.splits[index] = Split(train, np.union1d(self.splits[index].held_out, held_out))
         return index
 
 
@@ -252,7 +260,7 @@ def _is_count(cv: Any) -> bool:
 
 
 def _scorable(data: Dataset, folds: Folds) -> bool:
-    return bool(folds) and np.ptp(np.concatenate([data.y[held] for _, held in folds])) > 0
+    return bool(folds) and np.ptp(np.concatenate([data.y[held_out] for _, held_out in folds])) > 0
 
 
 def _score_weights(data: Dataset, seed: int) -> np.ndarray:

@@ -62,7 +62,7 @@ class Splitter:
         for folds_left in range(min(count, self.scarcest(rows)[1]), 1, -1):
             place = self._deal(rows, folds_left, rng)
             folds = [(rows[place != fold], rows[place == fold]) for fold in range(folds_left)]
-            if all(len(held) and self._trains_every_class(train) for train, held in folds):
+            if all(len(held_out) and self._trains_every_class(train) for train, held_out in folds):
                 return folds
         return []
 
@@ -78,10 +78,10 @@ class Splitter:
                     pairs = list(cv.split(data.table.numbers[ordered], data.y[ordered], **groups))
                 except ValueError as error:
                     raise InputError(f"{role} cannot split the data: {error}") from error
-                return self._checked([(ordered[train], ordered[held]) for train, held in pairs], role)
+                return self._checked([(ordered[train], ordered[held_out]) for train, held_out in pairs], role)
             cv = cv.split()
         folds = self._listed(cv, role)
-        folds = [(np.intersect1d(train, rows), np.intersect1d(held, rows)) for train, held in folds]
+        folds = [(np.intersect1d(train, rows), np.intersect1d(held_out, rows)) for train, held_out in folds]
         return self._checked([fold for fold in folds if len(fold[1])], role)
 
     def _listed(self, pairs: Iterable[Any], role: str) -> Folds:
@@ -90,31 +90,31 @@ class Splitter:
         folds, seen = [], np.zeros(len(kept), bool)
         for number, pair in enumerate(pairs, 1):
             try:
-                train, held = (everything[np.asarray(part)] for part in pair)
+                train, held_out = (everything[np.asarray(part)] for part in pair)
             except (IndexError, TypeError, ValueError) as error:
                 raise InputError(f"Fold {number} of {role} is not a pair of row positions: {error}.") from error
-            if seen[held].any():
+            if seen[held_out].any():
                 raise InputError(f"Fold {number} of {role} overlaps an earlier fold. Hold each row out only once.")
-            seen[held] = True
-            folds.append((position[train[kept[train]]], position[held[kept[held]]]))
+            seen[held_out] = True
+            folds.append((position[train[kept[train]]], position[held_out[kept[held_out]]]))
         return folds
 
     def _checked(self, folds: Folds, role: str) -> Folds:
         groups, time, sound = self.data.user_groups, self.data.time, []
-        for number, (train, held) in enumerate(folds, 1):
+        for number, (train, held_out) in enumerate(folds, 1):
             fault = None
-            if len(np.intersect1d(train, held)):
+            if len(np.intersect1d(train, held_out)):
                 fault = "has training and test rows that overlap"
-            elif not len(held) or not self._trains_every_class(train):
+            elif not len(held_out) or not self._trains_every_class(train):
                 fault = "lacks test rows, or training rows of some class"
-            elif groups is not None and len(np.intersect1d(groups[train], groups[held])):
+            elif groups is not None and len(np.intersect1d(groups[train], groups[held_out])):
                 fault = "puts rows of one group on both sides"
-            elif time is not None and time[train].max() > time[held].min():
+            elif time is not None and time[train].max() > time[held_out].min():
                 fault = "trains on rows later than those it tests"
             if fault:
                 raise InputError(f"Fold {number} of {role} {fault}. Correct it, or pass a number of folds.")
             if time is not None and self.gap:
-                train = train[time[train] < time[held].min() - self.gap]
+                train = train[time[train] < time[held_out].min() - self.gap]
                 if not self._trains_every_class(train):
                     raise InputError(
                         f"Fold {number} of {role} lacks training rows of some class once time_gap is left before its "
@@ -122,14 +122,14 @@ class Splitter:
                     )
             if (joined := self.data.groups) is not None:
                 # The user's folds know nothing of copies, so those stay on the side of the first of them.
-                rows = np.union1d(train, held)
-                tested = joined[np.intersect1d(rows[np.unique(joined[rows], return_index=True)[1]], held)]
-                train, held = train[~np.isin(joined[train], tested)], held[np.isin(joined[held], tested)]
-            if not len(held) or not self._trains_every_class(train):
+                rows = np.union1d(train, held_out)
+                tested = joined[np.intersect1d(rows[np.unique(joined[rows], return_index=True)[1]], held_out)]
+                train, held_out = train[~np.isin(joined[train], tested)], held_out[np.isin(joined[held_out], tested)]
+            if not len(held_out) or not self._trains_every_class(train):
                 raise InputError(
                     f"Fold {number} of {role} has too few rows that are not copies. Pass a number of folds."
                 )
-            sound.append((np.sort(train), np.sort(held)))
+            sound.append((np.sort(train), np.sort(held_out)))
         if not folds:
             raise InputError(f"{role} gives no folds.")
         return sound
@@ -166,14 +166,14 @@ class Splitter:
         starts = self._window_starts(time, self.data.y[rows], count, gaps)
         folds = []
         for start, end in pairwise([*starts, np.inf]):
-            train, held = rows[time < start - self.gap], rows[(time >= start) & (time < end)]
+            train, held_out = rows[time < start - self.gap], rows[(time >= start) & (time < end)]
             if (groups := self.data.groups) is not None:
                 # A group on both sides of the cut keeps its rows on one side, by lot.
-                both = rng.permutation(np.intersect1d(groups[train], groups[held]))
+                both = rng.permutation(np.intersect1d(groups[train], groups[held_out]))
                 train = train[~np.isin(groups[train], both[::3])]
-                held = held[~np.isin(groups[held], np.setdiff1d(both, both[::3]))]
-            if len(held):
-                folds.append((train, held))
+                held_out = held_out[~np.isin(groups[held_out], np.setdiff1d(both, both[::3]))]
+            if len(held_out):
+                folds.append((train, held_out))
         return folds
 
     def _window_starts(self, time: np.ndarray, y: np.ndarray, count: int, gaps: int) -> np.ndarray:

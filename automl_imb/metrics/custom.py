@@ -97,13 +97,15 @@ class Custom(Objective):
         at = max(scores, key=scores.__getitem__)
         return thresholds.at_threshold(predictions, cuts[at]) if scores[at] > score(prior) else prior
 
-    def _call(self, known: Predictions, decided: np.ndarray, weights: np.ndarray) -> float:
+    def _call(self, predictions: Predictions, decided: np.ndarray, weights: np.ndarray) -> float:
         rows: Any = slice(None)
         if np.ptp(weights) > 0 or weights[0] != 1:
             # The function may know nothing of weights, so rows are repeated in proportion to theirs.
             size = int(np.clip(weights.sum(), len(weights), 10 * len(weights)))
             rows = np.searchsorted(weights.cumsum(), (np.arange(size) + 0.5) * weights.sum() / size)
-        answers = Answers(self.labels, known.positive, known.y[rows], decided[rows], known.proba[rows])
+        answers = Answers(
+            self.labels, predictions.positive, predictions.y[rows], decided[rows], predictions.proba[rows]
+        )
         try:
             return call_metric(self.function, self.form, answers)
         except Exception as error:

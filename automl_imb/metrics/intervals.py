@@ -127,29 +127,32 @@ def _reweighted(outcomes: list[Outcome], clusters: list[np.ndarray]) -> Iterator
 
 def _with_unseen_rows(outcome: Outcome) -> Outcome:
     """Add for each class a row that is taken for a typical row of another class, and one that is got right."""
-    known = outcome.predictions
-    count = known.proba.shape[1]
+    predictions = outcome.predictions
+    count = predictions.proba.shape[1]
     labels, decided, probas, weights = [], [], [], []
-    for code in np.unique(known.y):
-        own, others = np.flatnonzero(known.y == code), np.flatnonzero(known.y != code)
-        own = own[np.argsort(known.proba[own, code])]
+    for code in np.unique(predictions.y):
+        own, others = np.flatnonzero(predictions.y == code), np.flatnonzero(predictions.y != code)
+        own = own[np.argsort(predictions.proba[own, code])]
         mistaken, mistaken_proba = (code + 1) % count, np.full(count, 1 / count)
         if len(others):
-            typical = others[np.argsort(known.proba[others, code])[len(others) // 2]]
-            mistaken, mistaken_proba = known.y[typical], known.proba[typical]
+            typical = others[np.argsort(predictions.proba[others, code])[len(others) // 2]]
+            mistaken, mistaken_proba = predictions.y[typical], predictions.proba[typical]
         labels += [code, code]
         decided += [mistaken, code]
-        probas += [mistaken_proba, known.proba[own[len(own) // 2]]]
-        weights += [known.weights[own[:WORST_ROWS]].mean()] * 2
+        probas += [mistaken_proba, predictions.proba[own[len(own) // 2]]]
+        weights += [predictions.weights[own[:WORST_ROWS]].mean()] * 2
     unseen = replace(
-        known,
+        predictions,
         y=np.array(labels),
         proba=(1 - NUDGE) * np.array(probas) + NUDGE * np.eye(count)[decided],
         weights=np.array(weights),
-        amounts={name: np.array([each[known.y == c].mean() for c in labels]) for name, each in known.amounts.items()},
+        amounts={
+            name: np.array([each[predictions.y == c].mean() for c in labels])
+            for name, each in predictions.amounts.items()
+        },
     )
-    padded = Predictions.pooled([replace(known, clusters=None), unseen])
+    padded = Predictions.pooled([replace(predictions, clusters=None), unseen])
     folds = list(outcome.folds)
     if folds:
-        folds[0] = np.append(folds[0], np.arange(len(known.y), len(padded.y)))
+        folds[0] = np.append(folds[0], np.arange(len(predictions.y), len(padded.y)))
     return Outcome.of(padded, np.append(outcome.decided, decided), folds)

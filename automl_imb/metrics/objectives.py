@@ -121,10 +121,10 @@ class Cost(Objective):
         return tuple(cost for cost in (self.false_positive, self.false_negative) if isinstance(cost, str))
 
     def measure(self, outcome: Outcome) -> np.ndarray:
-        known = outcome.predictions
-        actual, flagged = known.y == known.positive, outcome.decided == known.positive
-        alarms = (flagged & ~actual) * per_row(self.false_positive, known.amounts)
-        return outcome.mean(alarms + (actual & ~flagged) * per_row(self.false_negative, known.amounts))
+        predictions = outcome.predictions
+        actual, flagged = predictions.y == predictions.positive, outcome.decided == predictions.positive
+        alarms = (flagged & ~actual) * per_row(self.false_positive, predictions.amounts)
+        return outcome.mean(alarms + (actual & ~flagged) * per_row(self.false_negative, predictions.amounts))
 
     def rule(self, predictions: Predictions) -> Rule:
         alarm, miss = self.false_positive, self.false_negative

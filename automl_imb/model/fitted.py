@@ -52,9 +52,9 @@ class FittedModel:
 
     @property
     def notes(self) -> list[str]:
-        decision, known = self.decision, self.evidence.final
+        decision, predictions = self.decision, self.evidence.final
         automatic = decision.objective is not None and decision.threshold == "auto"
-        warning = decision.objective.warning(known.shifted(decision.odds)) if automatic else None  # type: ignore[union-attr]
+        warning = decision.objective.warning(predictions.shifted(decision.odds)) if automatic else None  # type: ignore[union-attr]
         return [*self.record.notes, *filter(None, [warning])]
 
     def best_pipeline(self) -> Any:
@@ -96,13 +96,13 @@ class FittedModel:
 
     def evaluate(self, X: Any, y: Any, groups: Any, weights: Any, by: Any, spelling: Spelling) -> pd.DataFrame:
         check_order(X, by=by)
-        known, decided, roles = self._compared(X, y, groups, weights, spelling)
-        require_enough_groups(known)
+        predictions, decided, roles = self._compared(X, y, groups, weights, spelling)
+        require_enough_groups(predictions)
         objective = self.decision.objective
         if by is None:
-            return metric_table(objective, known, decided)
+            return metric_table(objective, predictions, decided)
         tables = {
-            value: metric_table(objective, known.take(rows), decided[rows]).assign(rows=len(rows))
+            value: metric_table(objective, predictions.take(rows), decided[rows]).assign(rows=len(rows))
             for value, rows in roles.slices(by).items()
         }
         return pd.concat(tables, names=["value"])
@@ -110,8 +110,8 @@ class FittedModel:
     def score(self, X: Any, y: Any, weights: Any, spelling: Spelling) -> float:
         if (objective := self.decision.objective) is None:
             raise InputError("The function that this model was fitted for is not in its file. Use set_objective first.")
-        known, decided, _ = self._compared(X, y, None, weights, spelling)
-        return objective.sign * float(objective.measure(Outcome.of(known, decided))[0])
+        predictions, decided, _ = self._compared(X, y, None, weights, spelling)
+        return objective.sign * float(objective.measure(Outcome.of(predictions, decided))[0])
 
     def _compared(
         self, X: Any, y: Any, groups: Any, weights: Any, spelling: Spelling
@@ -126,8 +126,10 @@ class FittedModel:
         kept = roles.kept
         weights = np.ones(kept.sum()) if weights is None else weights / weights.mean()
         amounts = {name: values[kept] for name, values in self._amounts(X, spelling).items()}
-        known = Predictions(codes[kept], proba[kept], weights, self.classes.positive, amounts, roles.groups(groups))
-        return known, decided[kept], roles
+        predictions = Predictions(
+            codes[kept], proba[kept], weights, self.classes.positive, amounts, roles.groups(groups)
+        )
+        return predictions, decided[kept], roles
 
     def _table(self, X: Any, spelling: Spelling, gaps: GapCount | None = None) -> Table:
         table = self.schema.transform(X, spelling)

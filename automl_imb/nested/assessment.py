@@ -36,11 +36,11 @@ class _ScoredRows:
 
 @dataclass(frozen=True)
 class Assessed:
-    """``known`` holds the ensemble's out-of-fold predictions and ``tested`` those on the outer fold, if it has one."""
+    """An ensemble as it ships, with its predictions ``out_of_fold`` and, if it has an outer fold, ``tested`` there."""
 
     calibrations: list[Calibration]
     sharpening: Calibration | None
-    known: Predictions
+    out_of_fold: Predictions
     tested: Predictions | None
 
 
@@ -71,16 +71,21 @@ class Assessment:
             if self.problem.plan.is_sampled:
                 self._request(trial, self._validation.parts, self._test.rows)
             if self.problem.checks_refit(self.search.scope, trial.candidate):
-                self.scores.request(trial.candidate, self.search.scope.whole, self._validation.rows)
+                self.scores.request(trial.candidate, self.search.scope.refit_split, self._validation.rows)
 
     def result(self) -> Assessed:
-        known, calibrations, shares = self._out_of_fold()
-        sharpener = sharpening(known.proba, known.y, known.weights, shares) if len(self.members) > 1 else None
+        out_of_fold, calibrations, shares = self._out_of_fold()
+        sharpener = (
+            sharpening(out_of_fold.proba, out_of_fold.y, out_of_fold.weights, shares) if len(self.members) > 1 else None
+        )
         rows = self._validation.rows if self.problem.plan.is_sampled else self.search.rows
-        known = replace(known, proba=sharpened(known.proba, sharpener))
-        known = with_ties(known, self.problem.data.table, rows).compact()
+        out_of_fold = replace(out_of_fold, proba=sharpened(out_of_fold.proba, sharpener))
+        out_of_fold = with_ties(out_of_fold, self.problem.data.table, rows).compact()
         return Assessed(
-            calibrations, sharpener, known, self._tested(calibrations, sharpener) if len(self._test.rows) else None
+            calibrations,
+            sharpener,
+            out_of_fold,
+            self._tested(calibrations, sharpener) if len(self._test.rows) else None,
         )
 
     def _request(self, trial: Trial, valid: list[np.ndarray], test: np.ndarray) -> None:
@@ -124,35 +129,35 @@ class Assessment:
         """The ensemble's predictions, each member's calibration as it ships, and their mean probability by class."""
         if not self.problem.plan.is_sampled:
             calibrations = [self._for_shipping(trial, trial.calibration) for _, trial in self.members]
-            known = self.search.archive.predictions(self.members)
+            out_of_fold = self.search.archive.predictions(self.members)
             outputs = [(weight, trial.log_proba) for weight, trial in self.members]
-            return known, calibrations, np.average(blend(outputs), 0, known.weights)
-        known = replace(self.problem.known(self._validation.rows), weights=self._validation.weights)
+            return out_of_fold, calibrations, np.average(blend(outputs), 0, out_of_fold.weights)
+        out_of_fold = replace(self.problem.truth_of(self._validation.rows), weights=self._validation.weights)
         outputs, calibrations = [], []
         for weight, trial in self.members:
             scores = self._fold_scores(trial, self._validation.parts)
-            calibration = calibrate(scores, known.y, known.weights)
+            calibration = calibrate(scores, out_of_fold.y, out_of_fold.weights)
             outputs.append((weight, calibration.log_proba(scores)))
             calibrations.append(self._for_shipping(trial, calibration))
-        native = self._native([fold.split for fold in self.folds], self._validation.parts)
-        shares = np.average(blend(outputs), 0, known.weights)
-        return replace(known, proba=pool(outputs), native=native), calibrations, shares
+        own_classes = self._own_classes([fold.split for fold in self.folds], self._validation.parts)
+        shares = np.average(blend(outputs), 0, out_of_fold.weights)
+        return replace(out_of_fold, proba=pool(outputs), native=own_classes), calibrations, shares
 
-    def _native(self, splits: list[int], parts: list[np.ndarray]) -> np.ndarray | None:
+    def _own_classes(self, splits: list[int], parts: list[np.ndarray]) -> np.ndarray | None:
         leader = self.members[0][1].candidate
-        found = [self.scores.native(leader, split, rows) for split, rows in zip(splits, parts, strict=True)]
+        found = [self.scores.own_classes(leader, split, rows) for split, rows in zip(splits, parts, strict=True)]
         return None if found[0] is None else np.concatenate(found)  # type: ignore[arg-type]
 
     def _for_shipping(self, trial: Trial, calibration: Calibration) -> Calibration:
         problem, scope, rows = self.problem, self.search.scope, self._validation.rows
         if not problem.checks_refit(scope, trial.candidate):
             return calibration
-        most, seed = problem.most_rows(trial.candidate), split_seed(problem.seed, scope.whole)
-        seen = training_rows(problem.plan.splits[scope.whole].train, problem.data.y, most, seed)
+        most, seed = problem.most_rows(trial.candidate), split_seed(problem.seed, scope.refit_split)
+        seen = training_rows(problem.plan.splits[scope.refit_split].train, problem.data.y, most, seed)
         return refit_calibration(
             calibration,
             self._fold_scores(trial, self._validation.parts),
-            self.scores.scores(trial.candidate, scope.whole, rows),
+            self.scores.scores(trial.candidate, scope.refit_split, rows),
             problem.data.y[rows],
             self._validation.weights,
             ~np.isin(rows, seen),
@@ -167,9 +172,9 @@ class Assessment:
         ]
         leader_split = self.problem.shipped_splits(self.search.scope, self.members[0][1].candidate)[0]
         return replace(
-            self.problem.known(rows),
+            self.problem.truth_of(rows),
             proba=sharpened(pool(outputs), sharpener),
             weights=self._test.weights,
             clusters=rows if groups is None else groups[rows],
-            native=self._native([leader_split], [rows]),
+            native=self._own_classes([leader_split], [rows]),
         ).compact()

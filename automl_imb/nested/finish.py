@@ -133,12 +133,12 @@ class Finisher:
         return all(map(self.reserve.is_ready, self.reserve.last_fits(search, trial)))
 
     def _gather_scores(self, searches: list[SearchState]) -> None:
-        """Start from the scores that the members' fits gave their held rows."""
+        """Start from the scores that the members' fits gave their held-out rows."""
         dispatcher = self.dispatcher
         for search in searches:
             for _, trial in search.archive.members:
-                whole = search.scope.whole
-                fits = {whole: dispatcher.results.get((trial.candidate.key, whole))}
+                refit_split = search.scope.refit_split
+                fits = {refit_split: dispatcher.results.get((trial.candidate.key, refit_split))}
                 fits |= {fold.split: fit for fold, fit in zip(search.scope.repeats[0], trial.fits, strict=False)}
                 for split, fit in fits.items():
                     if isinstance(fit, Fit):
@@ -150,7 +150,7 @@ class Finisher:
         for search in searches:
             needed = {trial: self._splits(search, trial) for _, trial in search.archive.members}
             if search is final:
-                needed.setdefault(final.archive.best, []).append(final.scope.whole)
+                needed.setdefault(final.archive.best, []).append(final.scope.refit_split)
             for trial, splits in needed.items():
                 if failure := self._failure(search, trial, splits):
                     self._drop(search, trial, failure)
@@ -209,8 +209,9 @@ class Finisher:
         plan = self.final.problem.plan
         if not plan.is_sampled:
             return
-        held = np.unique(np.concatenate([fold.all_valid for fold in self.final.scope.repeats[0]]))
-        note = f"Candidates were compared on {np.count_nonzero(plan.weights[held]):,} of {len(held):,} held-out rows. "
+        held_out = np.unique(np.concatenate([fold.all_valid for fold in self.final.scope.repeats[0]]))
+        compared = np.count_nonzero(plan.weights[held_out])
+        note = f"Candidates were compared on {compared:,} of {len(held_out):,} held-out rows. "
         if not every_search_screened:
             note += (
                 "There was no time to score the others, so a strict threshold and its estimate are rough. "
@@ -229,8 +230,8 @@ class Finisher:
         """The best trial on all the rows or, if that did not end in time, on its last fold's."""
         scope = self.final.scope
         last_fold = scope.repeats[0][-1].split
-        if self.reserve.is_ready(self.reserve.whole_fit(best)) or self.final.problem.refits(best.candidate):
-            return self._models(best, [scope.whole])[0]
+        if self.reserve.is_ready(self.reserve.final_refit(best)) or self.final.problem.refits(best.candidate):
+            return self._models(best, [scope.refit_split])[0]
         self.notes.append("There was no time to fit best_pipeline_ on all the rows, so it is that of one fold.")
         (model,) = self._models(best, [last_fold])
         return replace(model, classifier=Relabelled.of(model.classifier, self.final.problem.data.classes.labels))

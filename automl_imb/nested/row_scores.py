@@ -17,15 +17,15 @@ class _Scored:
 
     rows: np.ndarray
     scores: np.ndarray
-    native: np.ndarray | None
+    own_classes: np.ndarray | None
 
     def add(self, rows: np.ndarray, fit: Fit) -> None:
         rows = np.concatenate([self.rows, rows])
         order = np.argsort(rows, kind="stable")
         self.rows = rows[order]
         self.scores = np.concatenate([self.scores, fit.scores])[order]
-        if self.native is not None and fit.native is not None:
-            self.native = np.concatenate([self.native, fit.native])[order]
+        if self.own_classes is not None and fit.own_classes is not None:
+            self.own_classes = np.concatenate([self.own_classes, fit.own_classes])[order]
 
 
 class RowScores:
@@ -39,8 +39,10 @@ class RowScores:
         self._wanted: dict[tuple[str, int], tuple[Candidate, list[np.ndarray]]] = {}
 
     def start_from(self, candidate: Candidate, split: int, fit: Fit) -> None:
-        """Take the scores that a fit gave the split's held rows."""
-        self._scored.setdefault((candidate.key, split), _Scored(self.plan.splits[split].held, fit.scores, fit.native))
+        """Take the scores that a fit gave the split's held-out rows."""
+        self._scored.setdefault(
+            (candidate.key, split), _Scored(self.plan.splits[split].held_out, fit.scores, fit.own_classes)
+        )
 
     def request(self, candidate: Candidate, split: int, rows: np.ndarray) -> None:
         self._wanted.setdefault((candidate.key, split), (candidate, []))[1].append(rows)
@@ -68,7 +70,7 @@ class RowScores:
         scored = self._scored[candidate.key, split]
         return scored.scores[np.searchsorted(scored.rows, rows)]
 
-    def native(self, candidate: Candidate, split: int, rows: np.ndarray) -> np.ndarray | None:
+    def own_classes(self, candidate: Candidate, split: int, rows: np.ndarray) -> np.ndarray | None:
         """The classes that the classifier's own rule gives, if the run asks for them."""
         scored = self._scored[candidate.key, split]
-        return None if scored.native is None else scored.native[np.searchsorted(scored.rows, rows)]
+        return None if scored.own_classes is None else scored.own_classes[np.searchsorted(scored.rows, rows)]

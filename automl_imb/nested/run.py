@@ -89,7 +89,7 @@ class NestedSearch:
         if not (tested := _tested(outer, assessed)) and outer:
             notes.append("There is no estimate: an outer fold has no model that could ship.")
             outer = []
-        evidence = Evidence(assessed[final].known, tested, _tested(baselines, assessed) if outer else [])
+        evidence = Evidence(assessed[final].out_of_fold, tested, _tested(baselines, assessed) if outer else [])
         if tested and (note := few_groups_note(Predictions.pooled([test for _, test in tested]))):
             notes.append(note)
         if evidence.baseline and (note := baseline.thinning_note(each.archive.best.candidate for each in baselines)):
@@ -133,5 +133,5 @@ def _tested(
 ) -> list[tuple[Predictions, Predictions]]:
     """For each outer search, what it knows of its model, and that model on its fold. All of them or none."""
     found = [assessed[search] for search in searches if search in assessed]
-    pairs = [(each.known, each.tested) for each in found if each.tested is not None]
+    pairs = [(each.out_of_fold, each.tested) for each in found if each.tested is not None]
     return pairs if len(pairs) == len(searches) else []

@@ -24,9 +24,9 @@ def render(template: str, **content: Any) -> str:
 
 
 def figures(model: FittedModel) -> dict[str, bytes]:
-    record, known = model.record, _outer_predictions(model)
+    record, predictions = model.record, _outer_predictions(model)
     progress = plots.search_progress(record.leaderboard, record.facts["metric"], record.facts["higher_is_better"])
-    return {**(plots.curves(known) if known else {}), "search": progress}
+    return {**(plots.curves(predictions) if predictions else {}), "search": progress}
 
 
 def write_report(model: FittedModel, path: str | Path, drawn: dict[str, bytes] | None = None) -> None:
@@ -40,7 +40,7 @@ def embedded_report(model: FittedModel) -> str:
 
 
 def _page(model: FittedModel, drawn: dict[str, bytes]) -> str:
-    facts, board, known = model.record.facts, model.record.leaderboard, _outer_predictions(model)
+    facts, board, predictions = model.record.facts, model.record.leaderboard, _outer_predictions(model)
     complete = board[board["status"] == "complete"]
     return render(
         "page.html",
@@ -50,7 +50,7 @@ def _page(model: FittedModel, drawn: dict[str, bytes]) -> str:
         outcomes=words.describe_outcomes(model),
         folds=words.outer_folds(model),
         images={name: plots.as_image(svg) for name, svg in drawn.items()},
-        slider=known and _slider(known, model),
+        slider=predictions and _slider(predictions, model),
         importance=sorted(facts["importance"].items(), key=lambda pair: -pair[1][0])[:SHOWN],
         missing=facts["profile"]["missing"],
         columns=model.schema.describe().reset_index().to_dict("records") if model.schema.columns else [],
@@ -66,15 +66,17 @@ def _outer_predictions(model: FittedModel) -> Predictions | None:
     return Predictions.pooled(tests) if tests else None
 
 
-def _slider(known: Predictions, model: FittedModel) -> dict[str, Any]:
+def _slider(predictions: Predictions, model: FittedModel) -> dict[str, Any]:
     """For a ladder of thresholds, the weight of the positive and the other rows that reach each."""
-    chance, hit, objective = known.proba[:, known.positive], known.y == known.positive, model.decision.objective
-    start = known.prior[known.positive] if model.decision.cut is None else model.decision.cut
+    chance = predictions.proba[:, predictions.positive]
+    hit = predictions.y == predictions.positive
+    objective = model.decision.objective
+    start = predictions.prior[predictions.positive] if model.decision.cut is None else model.decision.cut
     low, high = logit(np.clip([chance.min(), chance.max()], 1e-6, 1 - 1e-6))
     cuts = np.unique([start, *expit(np.linspace(low, high, 200))])
     level = np.searchsorted(cuts, chance, side="right")
     caught, alarms = (
-        np.bincount(level, known.weights * rows, len(cuts) + 1)[::-1].cumsum()[::-1] for rows in (hit, ~hit)
+        np.bincount(level, predictions.weights * rows, len(cuts) + 1)[::-1].cumsum()[::-1] for rows in (hit, ~hit)
     )
     fixed = isinstance(objective, Cost) and not objective.columns
     return {

@@ -16,15 +16,17 @@ COLOUR, GREY = "#1f6f8b", "#999999"
 NOT_TUNED = "not from a tuner"
 
 
-def curves(known: Predictions) -> dict[str, bytes]:
+def curves(predictions: Predictions) -> dict[str, bytes]:
     """Precision-recall, ROC and calibration of the positive class."""
-    hit, chance, weights = known.y == known.positive, known.proba[:, known.positive], known.weights
+    hit = predictions.y == predictions.positive
+    chance = predictions.proba[:, predictions.positive]
+    weights = predictions.weights
     if not 0 < hit.sum() < len(hit):
         return {}
     precision, recall, _ = precision_recall_curve(hit, chance, sample_weight=weights, drop_intermediate=True)
     recall_plot = _axes("Recall", "Precision")
     recall_plot.step(recall, precision, where="post", color=COLOUR)
-    recall_plot.axhline(known.prior[known.positive], color=GREY, linestyle=":")
+    recall_plot.axhline(predictions.prior[predictions.positive], color=GREY, linestyle=":")
     roc_plot = _axes("False-positive rate", "Recall")
     roc_plot.plot(*roc_curve(hit, chance, sample_weight=weights)[:2], color=COLOUR)
     roc_plot.plot([0, 1], [0, 1], color=GREY, linestyle=":")

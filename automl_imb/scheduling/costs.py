@@ -29,7 +29,7 @@ class Costs:
         self._space = search.space
         splits = search.problem.plan.splits
         self._fold_rows = fmean(len(splits[fold.split].train) for fold in search.scope.repeats[0])
-        self._whole_rows = len(splits[search.scope.whole].train)
+        self._refit_rows = len(splits[search.scope.refit_split].train)
         self._modelled: dict[tuple[str, float, int], float] = {}
         self._measured: dict[str, float] = {}
         self._measured_a_row: dict[str, float] = {}
@@ -67,7 +67,7 @@ class Costs:
 
     def refit(self, candidate: Candidate) -> float:
         """For a fit on all the search's rows."""
-        return self.fit(candidate) * self._model(candidate, self._whole_rows) / self.modelled(candidate)
+        return self.fit(candidate) * self._model(candidate, self._refit_rows) / self.modelled(candidate)
 
     def scoring_a_row(self, candidate: Candidate) -> float:
         """For a fitted candidate to score one more row."""

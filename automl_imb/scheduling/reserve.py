@@ -68,16 +68,16 @@ class Reserve:
         splits = problem.shipped_splits(search.scope, candidate)
         return [LastFit(Task(candidate, split), seconds, with_model) for split in splits]
 
-    def whole_fit(self, trial: Trial) -> LastFit:
+    def final_refit(self, trial: Trial) -> LastFit:
         """The final search's trial on all the rows, as its best one is given to the user."""
         seconds = REFIT_MARGIN * self.costs[self.final].refit(trial.candidate)
-        return LastFit(Task(trial.candidate, self.final.scope.whole), seconds, with_model=True)
+        return LastFit(Task(trial.candidate, self.final.scope.refit_split), seconds, with_model=True)
 
     def missing_fits(self, searches: Iterable[SearchState]) -> list[LastFit]:
         """Most needed first: every search's heaviest member's, and so on, and then the best trial's on all rows."""
         fits = [fit for search, _, trial in _by_rank(searches) for fit in self.last_fits(search, trial)]
         if self.final.archive.trials:
-            fits.append(self.whole_fit(self.final.archive.best))
+            fits.append(self.final_refit(self.final.archive.best))
         return [each for each in fits if not self.dispatcher.has(each.task, each.with_model)]
 
     def is_ready(self, fit: LastFit) -> bool:
@@ -114,9 +114,9 @@ class Reserve:
     def importance_task(self, search: SearchState) -> Task:
         """Shuffles each column for an outer search's leading member, as one of its models at hand if there is one."""
         candidate = search.archive.members[0][1].candidate
-        splits = (search.scope.whole, *(fold.split for fold in search.scope.repeats[0]))
+        splits = (search.scope.refit_split, *(fold.split for fold in search.scope.repeats[0]))
         at_hand = (split for split in splits if (candidate.key, split) in self.dispatcher.models)
-        return Task(candidate, next(at_hand, search.scope.whole), permute=True)
+        return Task(candidate, next(at_hand, search.scope.refit_split), permute=True)
 
     def importance_seconds(self, outer: Iterable[SearchState]) -> float:
         seconds = 0.0
@@ -173,6 +173,6 @@ def _by_rank(searches: Iterable[SearchState]) -> Iterator[tuple[SearchState, flo
 
 def _parts_to_score(search: SearchState, trial: Trial) -> set[_Part]:
     scope, key = search.scope, trial.candidate.key
-    held = [(fold.split, fold.all_valid, fold.valid) for fold in scope.repeats[0]]
-    held += [(split, scope.all_test, scope.test) for split in search.problem.shipped_splits(scope, trial.candidate)]
-    return {_Part(key, split, int(rows[0]), len(rows) - len(sample)) for split, rows, sample in held if len(rows)}
+    held_out = [(fold.split, fold.all_valid, fold.valid) for fold in scope.repeats[0]]
+    held_out += [(split, scope.all_test, scope.test) for split in search.problem.shipped_splits(scope, trial.candidate)]
+    return {_Part(key, split, int(rows[0]), len(rows) - len(sample)) for split, rows, sample in held_out if len(rows)}

@@ -44,7 +44,7 @@ class RunFolder:
             seconds, before, after = json.loads(facts)
             stream = io.BytesIO(arrays)
             fit = Fit(np.load(stream), seconds, tuple(before), tuple(after))
-            found[candidate, split] = replace(fit, native=np.load(stream)) if stream.tell() < len(arrays) else fit
+            found[candidate, split] = replace(fit, own_classes=np.load(stream)) if stream.tell() < len(arrays) else fit
         return found
 
     def trials(self, search: int) -> list[Try]:
@@ -90,7 +90,7 @@ class RunFolder:
     def add_fit(self, key: tuple[str, int], fit: Fit) -> None:
         if self._database:
             arrays = io.BytesIO()
-            for array in (fit.scores, fit.native):
+            for array in (fit.scores, fit.own_classes):
                 if array is not None:
                     np.save(arrays, array)
             self._write("fits", *key, json.dumps([fit.seconds, fit.before, fit.after]), arrays.getvalue())

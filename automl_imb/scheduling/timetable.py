@@ -52,8 +52,8 @@ FIRST_START = 1.5
 # starts, and for each place in the agenda this share of the usual number more.
 LARGE_STARTS = 2.5
 LARGE_STARTS_A_PLACE = 1 / 14
-# Where scoring the held rows is most of the cost, fewer training rows would lose much and save little. So a start may
-# always take this many times what it would on the fewest rows.
+# Where scoring the held-out rows is most of the cost, fewer training rows would lose much and save little. So a start
+# may always take this many times what it would on the fewest rows.
 FIXED_COSTS = 1.5
 # A run that needs more time is told: so much to start, its fits with a margin, and at least so many times what it had.
 STARTING_SECONDS = 3

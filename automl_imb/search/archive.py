@@ -13,7 +13,10 @@ from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.search.trial import Members, Trial
 
-SHORTLIST = 24
+# So many of the best trials are weighed, then the best of each other type, and then the next best, up to the most.
+# A weak model of another type adds more to an ensemble than one more copy of a strong one.
+BEST_SHORTLISTED = 12
+MOST_SHORTLISTED = 32
 # Tuning yields many near copies. With few rare rows, the best of them are the luckiest, and would crowd out the variety
 # that an ensemble needs. So two of a classifier and view are weighed, and one more for each so many rare rows.
 FEWEST_ALIKE = 2
@@ -31,13 +34,13 @@ class Archive:
 
     Attributes
     ----------
-    known
+    truth
         The labels and weights of the rows that the inner folds hold out, in the order of the rows.
     single
         Whether the model is the best trial alone.
     """
 
-    known: Predictions
+    truth: Predictions
     objective: Objective
     single: bool
     trials: tuple[Trial, ...] = ()
@@ -49,14 +52,16 @@ class Archive:
     @cached_property
     def shortlist(self) -> list[Trial]:
         """The trials from which the members are chosen."""
-        rare_rows = int(np.bincount(self.known.y).min())
+        rare_rows = int(np.bincount(self.truth.y).min())
         most_alike = min(FEWEST_ALIKE + rare_rows // RARE_ROWS_FOR_ANOTHER, MOST_ALIKE)
-        chosen, alike = list[Trial](), Counter[Any]()
-        for trial in sorted(self.trials, key=lambda each: each.loss - 2 * math.log(prior_weight(each.number))):
+        ranked = sorted(self.trials, key=lambda each: each.loss - 2 * math.log(prior_weight(each.number)))
+        chosen, spare, alike = list[Trial](), list[Trial](), Counter[Any]()
+        for trial in ranked:
             alike[trial.model_type] += 1
-            if alike[trial.model_type] <= most_alike and len(chosen) < SHORTLIST:
-                chosen.append(trial)
-        return [trial for trial in chosen if trial.loss <= WORST_FACTOR * chosen[0].loss + WORST_MARGIN]
+            if alike[trial.model_type] <= most_alike and trial.loss <= WORST_FACTOR * ranked[0].loss + WORST_MARGIN:
+                has_place = len(chosen) < BEST_SHORTLISTED or alike[trial.model_type] == 1
+                (chosen if has_place else spare).append(trial)
+        return [*chosen, *spare][:MOST_SHORTLISTED]
 
     @cached_property
     def members(self) -> Members:
@@ -67,7 +72,7 @@ class Archive:
             return [(1.0, self.best)]
         outputs = np.array([each.log_proba for each in self.shortlist])
         prior = prior_weight(np.array([each.number for each in self.shortlist]))
-        weights = ensemble_weights(outputs, self.known.y, self.known.weights, prior)
+        weights = ensemble_weights(outputs, self.truth.y, self.truth.weights, prior)
         pairs = [(float(weight), trial) for weight, trial in zip(weights, self.shortlist, strict=True) if weight]
         return sorted(pairs, key=lambda pair: -pair[0])
 
@@ -77,12 +82,12 @@ class Archive:
 
     def predictions(self, members: Members) -> Predictions:
         proba = pool((weight, trial.log_proba) for weight, trial in members)
-        return replace(self.known, proba=proba, native=members[0][1].native)
+        return replace(self.truth, proba=proba, native=members[0][1].own_classes)
 
     def row_losses(self, log_proba: np.ndarray, rows: Any = slice(None)) -> np.ndarray:
         """Each row's weighted log loss, from log probabilities by class and row."""
-        y = self.known.y[rows]
-        return -log_proba[y, np.arange(len(y))] * self.known.weights[rows]
+        y = self.truth.y[rows]
+        return -log_proba[y, np.arange(len(y))] * self.truth.weights[rows]
 
     def ensemble_losses(self) -> np.ndarray:
         return self.row_losses(np.log(self.predictions(self.members).proba.T.clip(1e-300)))

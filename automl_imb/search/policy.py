@@ -90,9 +90,10 @@ def _activities(state: SearchState, allowance: Allowance, is_opening: bool) -> l
         shares["climbing"] = pace.climbing_share if len(state.scored) >= pace.trials_before_climbing else 0.0
         shares["tuning"] = pace.tuning_share if len(state.scored) >= TRIALS_BEFORE_TUNING else 0.0
     spent = dict.fromkeys(shares, 0.0)
+    folds = len(state.scope.repeats[0])
     for trial in state.trials:
         cost = allowance.cost(trial.candidate)
-        spent[_account(trial)] += cost
+        spent[_account(trial)] += cost * (len(trial.fits) / folds if trial.status == "pruned" else 1)
         spent["climbing"] += cost * (state.rounds_started[trial.candidate.key] - 1)
     if _is_closing(allowance):
         spent["climbing"] = 0.0

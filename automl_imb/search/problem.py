@@ -58,7 +58,7 @@ class Problem:
 
     def shipped_splits(self, scope: Scope, candidate: Candidate) -> list[int]:
         """Those whose models a member ships as. Further rounds of folds would only slow predictions down."""
-        return [scope.whole] if self.refits(candidate) else [fold.split for fold in scope.repeats[0]]
+        return [scope.refit_split] if self.refits(candidate) else [fold.split for fold in scope.repeats[0]]
 
     def kept_splits(self) -> set[int]:
         """Those whose models are worth keeping during the search, since finishing would otherwise fit them again."""
@@ -67,7 +67,7 @@ class Problem:
             return {fold.split for scope in self.plan.scopes for fold in scope.repeats[0]}
         if self.single:  # One model of the many is needed.
             return set()
-        return {scope.whole for scope in outer} if self.refits_all else {fold.split for fold in final.repeats[0]}
+        return {scope.refit_split for scope in outer} if self.refits_all else {fold.split for fold in final.repeats[0]}
 
     def most_rows(self, candidate: Candidate) -> int | None:
         """The size that a candidate's training rows are thinned to. Limits that follow a sampler do not count."""
@@ -82,7 +82,7 @@ class Problem:
         """
         if not self.refits(candidate) or sum(len(fold.valid) for fold in scope.repeats[0]) < FEWEST_ROWS:
             return False
-        left_out = len(self.plan.splits[scope.whole].train) - (self.most_rows(candidate) or np.inf)
+        left_out = len(self.plan.splits[scope.refit_split].train) - (self.most_rows(candidate) or np.inf)
         return left_out > 0 or (self.refits_all and not self.encodes_labels)
 
     @property
@@ -90,7 +90,7 @@ class Problem:
         """Whether some category is wide enough to be encoded by its class shares."""
         return any(column.kind == "category" and len(column.words) > NARROW for column in self.data.schema.columns)
 
-    def known(self, rows: np.ndarray) -> Predictions:
+    def truth_of(self, rows: np.ndarray) -> Predictions:
         """The labels, weights and costs of some rows, with no probabilities yet."""
         classes, amounts = self.data.classes, {name: values[rows] for name, values in self.amounts.items()}
         blank = np.empty((0, len(classes)))
@@ -106,6 +106,6 @@ class Problem:
         for size in (each for each in levels if each <= NARROW):
             one_hot.append(tuple(range(width, width + (1 if size <= 2 else size))))
             width += len(one_hot[-1])
-        summary = DataSummary(tuple(counts.tolist()), width, tuple(one_hot), n_scored=len(splits[0].held))
+        summary = DataSummary(tuple(counts.tolist()), width, tuple(one_hot), n_scored=len(splits[0].held_out))
         most_rows = max(len(split.train) for split in splits)
         return SearchSpace(self.components, summary, most_rows, data.weights is not None)

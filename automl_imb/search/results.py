@@ -28,7 +28,7 @@ def leaderboard(search: SearchState, members: Members) -> pd.DataFrame:
             "seconds": trial.seconds,
             "status": trial.status,
             "origin": trial.origin,
-            "log_loss": trial.loss / archive.known.weights.sum() if trial.status == "complete" else np.nan,
+            "log_loss": trial.loss / archive.truth.weights.sum() if trial.status == "complete" else np.nan,
             "weight": weights.get(trial, 0.0),
             "folds": len(trial.fits),
             "counts_before": list(trial.fits[0].before) if trial.fits else [],
@@ -57,5 +57,5 @@ def _compared(archive: Archive, trial: Trial, control: Trial) -> list[object]:
     losses, reference = archive.row_losses(log_proba), archive.row_losses(without)
     apart = standard_errors_apart(losses, reference)
     verdict = "helped" if apart < -CLEAR else "hurt" if apart > CLEAR else "no clear effect"
-    change = (losses.sum() - reference.sum()) / archive.known.weights.sum()
+    change = (losses.sum() - reference.sum()) / archive.truth.weights.sum()
     return [*trial.candidate.recipe[1:], score, score_without, change, apart, verdict]

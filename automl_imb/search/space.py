@@ -111,9 +111,9 @@ class SearchSpace:
 
     def rounded_up(self, candidate: Candidate) -> Candidate:
         """The candidate on all the rows that it can take, if it is on nearly all."""
-        whole = self.on_rows(candidate, None)
-        is_near = candidate.rows is not None and candidate.rows > NEARLY_ALL * (whole.rows or self.most_rows)
-        return whole if is_near else candidate
+        unthinned = self.on_rows(candidate, None)
+        is_near = candidate.rows is not None and candidate.rows > NEARLY_ALL * (unthinned.rows or self.most_rows)
+        return unthinned if is_near else candidate
 
     def sizes(self, candidate: Candidate) -> list[Candidate]:
         """The candidate as it is, and then on ever fewer rows."""

@@ -84,7 +84,7 @@ class SearchState:
         self.earlier = deque(step for step in earlier if self.space.holds(step.candidate.recipe))
         self.trials: list[Trial] = []
         self.scored: list[Trial] = []
-        self.archive = Archive(problem.known(self.rows), problem.objective, problem.single)
+        self.archive = Archive(problem.truth_of(self.rows), problem.objective, problem.single)
         self.running: deque[Round] = deque()
         self.retirement = Retirement(self.space)
         self.opened = 0
@@ -199,9 +199,9 @@ class SearchState:
         scores = self._in_row_order(folds, [fit.scores for fit in trial.fits])
         if trial.repeats > 1:
             scores = scores.reshape(len(self.rows), trial.repeats, -1).mean(axis=1)
-        if natives := [fit.native for fit in ended.fits if fit.native is not None]:
-            trial.native = self._in_row_order(ended.folds, natives)
-        trial.calibration = calibrate(scores, archive.known.y, archive.known.weights)
+        if by_fit := [fit.own_classes for fit in ended.fits if fit.own_classes is not None]:
+            trial.own_classes = self._in_row_order(ended.folds, by_fit)
+        trial.calibration = calibrate(scores, archive.truth.y, archive.truth.weights)
         trial.log_proba = trial.calibration.log_proba(scores).astype(np.float32)
         trial.loss = float(archive.row_losses(trial.log_proba).sum())
         predictions = archive.predictions([(1, trial)])
@@ -233,14 +233,14 @@ class SearchState:
             self.tuned_since_gain = 0
 
     def _in_row_order(self, folds: list[Fold], outputs: list[np.ndarray]) -> np.ndarray:
-        """From each fit's output for its split's held rows, that for the folds' validation rows."""
+        """From each fit's output for its split's held-out rows, that for the folds' validation rows."""
         splits = tuple(fold.split for fold in folds)
         if splits not in self._places:
             places, start = [], 0
             for fold in folds:
-                held = self.problem.plan.splits[fold.split].held
-                places.append(start + np.searchsorted(held, fold.valid))
-                start += len(held)
+                held_out = self.problem.plan.splits[fold.split].held_out
+                places.append(start + np.searchsorted(held_out, fold.valid))
+                start += len(held_out)
             self._places[splits] = np.concatenate(places)[np.argsort(_valid_rows(folds), kind="stable")]
         return np.concatenate(outputs).take(self._places[splits], axis=0)
 
@@ -261,11 +261,11 @@ class SearchState:
         assert running.rival is not None
         folds, archive = running.folds[: len(running.fits)], self.archive
         rows = np.searchsorted(self.rows, np.sort(_valid_rows(folds)))
-        y = archive.known.y[rows]
+        y = archive.truth.y[rows]
         if np.ptp(y) == 0:
             return False
         scores = self._in_row_order(folds, [fit.scores for fit in running.fits])
-        losses = archive.row_losses(calibrate(scores, y, archive.known.weights[rows]).log_proba(scores), rows)
+        losses = archive.row_losses(calibrate(scores, y, archive.truth.weights[rows]).log_proba(scores), rows)
         rivals = archive.row_losses(running.rival)
         running.likely_loss = float(rivals.sum() * losses.sum() / rivals[rows].sum())
         return standard_errors_apart(losses, rivals[rows]) > PRUNE_AT

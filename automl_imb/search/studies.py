@@ -68,7 +68,7 @@ class Studies:
         if state.problem.single:
             return state.problem.objective.sign * trial.score if is_complete else None
         loss = trial.loss if is_complete else trial.likely_loss
-        return None if loss is None else -loss / state.archive.known.weights.sum()
+        return None if loss is None else -loss / state.archive.truth.weights.sum()
 
 
 class PointList:
@@ -112,7 +112,8 @@ class _Study:
 
     def ask(self, trials: Sequence[Trial], is_known: Callable[[Params], bool]) -> Params | None:
         merits = {trial: merit for trial in trials if (merit := self._merit(trial)) is not None}
-        for trial in trials:
+        # The best comes last, since a tuner that walks from point to point goes on from the latest.
+        for trial in sorted(trials, key=lambda each: merits.get(each, -math.inf)):
             if trial.status != "running" and trial not in self._heard:
                 self._heard.add(trial)
                 # A trial that was dropped after a few folds may have no score, but it was no better than the others.

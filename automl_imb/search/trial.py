@@ -37,7 +37,7 @@ class Trial:
         The user's metric and the summed log loss of ``log_proba``, its calibrated out-of-fold output.
     likely_loss
         If it was beaten on its first folds, the loss that those point to.
-    native
+    own_classes
         The classes that its classifier's own rule gives the out-of-fold rows, if the run asks for them.
     first_round
         The score and that output from before any repeated folds, when all trials are on a par.
@@ -56,7 +56,7 @@ class Trial:
     likely_loss: float | None = None
     calibration: Calibration = None  # type: ignore[assignment]
     log_proba: np.ndarray = None  # type: ignore[assignment]
-    native: np.ndarray | None = None
+    own_classes: np.ndarray | None = None
     first_round: tuple[float, np.ndarray] = None  # type: ignore[assignment]
 
     @property

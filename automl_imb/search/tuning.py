@@ -1,7 +1,8 @@
 """The part of the policy that gives each turn of tuning to a recipe and a tuner."""
 
 import math
-from collections import Counter
+from bisect import bisect_right, insort
+from collections import Counter, defaultdict
 
 from automl_imb.evaluation.candidate import Recipe
 from automl_imb.search.ladder import more_rows
@@ -18,6 +19,8 @@ EXTRA_STAGE = 4.0
 LEAST_PROMISE = 1e-3
 # What the search's own work on a trial is taken to cost, in seconds, so that free recipes do not get every turn.
 TRIAL_SECONDS = 0.05
+# How far a tuner with few turns is given the benefit of the doubt, as in the upper confidence bound of a bandit.
+EXPLORATION = 0.2
 
 
 def next_tuning(state: SearchState, allowance: Allowance) -> Try | Tune | None:
@@ -94,14 +97,26 @@ def _most_promising(state: SearchState, allowance: Allowance, by_recipe: dict[Re
 
 
 def _best_tuner(state: SearchState, tuners: list[str]) -> str:
-    """The one whose points most often improved on their recipe's earlier ones."""
-    wins, turns = Counter[str](), Counter[str]()
-    least: dict[tuple[Recipe, int | None], float] = {}
+    """The one whose points have ranked highest among their recipe's earlier ones, allowing for how few it has had.
+
+    A new best is too rare to judge by: whichever tuner first chanced on one would keep every turn.
+    """
+    if len(tuners) == 1:
+        return tuners[0]
+    shares_beaten, turns = defaultdict[str, float](float), Counter[str]()
+    losses = defaultdict[tuple[Recipe, int | None], list[float]](list)
     for trial in state.trials:
-        study = trial.candidate.recipe, trial.candidate.rows
+        earlier = losses[trial.candidate.recipe, trial.candidate.rows]
+        loss = trial.likely_loss or trial.loss
         if trial.origin == TUNER:
-            wins[trial.tuner] += trial.loss < least.get(study, math.inf)
+            beaten = len(earlier) - bisect_right(earlier, loss)
+            shares_beaten[trial.tuner] += (beaten + 0.5) / (len(earlier) + 1)
             turns[trial.tuner] += 1
         if not trial.is_refined:
-            least[study] = min(least.get(study, math.inf), trial.loss)
-    return max(tuners, key=lambda name: (wins[name] + 1) / (turns[name] + 2))
+            insort(earlier, loss)
+
+    def promise(name: str) -> float:
+        count = turns[name] + 1
+        return (shares_beaten[name] + 0.5) / count + EXPLORATION * math.sqrt(math.log(turns.total() + 1) / count)
+
+    return max(tuners, key=promise)

@@ -104,8 +104,8 @@ class ParentRun:
         metrics: Metrics = (),
         tags: Mapping[str, Any] | None = None,
     ) -> None:
-        known = [(name, float(value), int(step)) for name, value, step in metrics if value is not None]
-        self._call("log", run, _as_text(params), known, _as_text(tags))
+        measured = [(name, float(value), int(step)) for name, value, step in metrics if value is not None]
+        self._call("log", run, _as_text(params), measured, _as_text(tags))
 
     def _combination(self, names: tuple[str, ...]) -> str:
         tags = dict(zip(COMBINATION, names, strict=True))

@@ -53,8 +53,13 @@ def test_held_rows_have_no_say_in_any_step():
     X, y = payments(200)
     task = Task(Candidate(Recipe("mutual_info", "smote", "logistic"), {"view": "projected"}), 0, keep=True)
     first = evaluator(X, y)
-    held, changed = first.stages.splits[0].held, X.copy()
-    changed.loc[held[1:], ["amount", "age", "shop", "memo"]] = 1e6, np.nan, X["shop"][held[0]], "gift gift card card"
+    held_out, changed = first.stages.splits[0].held_out, X.copy()
+    changed.loc[held_out[1:], ["amount", "age", "shop", "memo"]] = (
+        1e6,
+        np.nan,
+        X["shop"][held_out[0]],
+        "gift gift card card",
+    )
     np.testing.assert_allclose(first(task).scores[0], evaluator(changed, y)(task).scores[0], rtol=1e-6)
 
 
@@ -62,7 +67,7 @@ def test_weights_follow_repeated_rows():
     X, y = blobs()
     weights = np.random.default_rng(0).uniform(0.1, 5, 300)
     run, candidate = evaluator(X, y, weights), Candidate(Recipe("none", "random_over", "logistic"), {})
-    model = cloudpickle.loads(run(Task(candidate, run.stages.whole, keep=True)).model)
+    model = cloudpickle.loads(run(Task(candidate, run.stages.all_rows_split, keep=True)).model)
     rows = model.sampler.sample_indices_
     expected = LogisticRegression(tol=1e-8).fit(model.view.transform(X)[rows], y[rows], weights[rows] / weights.mean())
     np.testing.assert_allclose(model.classifier.coef_, expected.coef_, atol=1e-3)

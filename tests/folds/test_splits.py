@@ -24,7 +24,7 @@ def test_no_search_trains_or_validates_on_its_outer_fold_its_own_group_or_its_fu
     _, plan, _ = planned(X, y, *[("auto", "auto"), (3, "auto"), (4, 2)][seed % 3], gap=2, groups=groups, time=time)
     assert len(plan.scopes) > 1
     for scope in plan.scopes:
-        pairs = [(plan.splits[scope.whole], scope.test)]
+        pairs = [(plan.splits[scope.refit_split], scope.test)]
         for folds in scope.repeats:
             valid = np.concatenate([fold.valid for fold in folds])
             assert len(set(valid)) == len(valid)
@@ -32,7 +32,7 @@ def test_no_search_trains_or_validates_on_its_outer_fold_its_own_group_or_its_fu
             assert time is not None or len(valid) + len(scope.test) == len(y)
             pairs += [(plan.splits[fold.split], np.r_[fold.valid, scope.test]) for fold in folds]
         for split, scored in pairs:
-            assert set(scored) <= set(split.held)
+            assert set(scored) <= set(split.held_out)
             assert not set(split.train) & set(scored)
             assert set(y[split.train]) == set(y)
             assert groups is None or not set(groups[split.train]) & set(groups[scored])
@@ -113,7 +113,7 @@ def test_windows_are_placed_so_that_a_long_gap_fits():
     assert [len(scope.repeats[0]) for scope in plan.scopes] == [3] * 4
     for split in plan.splits:
         assert len(split.train) >= 200
-        assert not len(split.held) or day[split.train].max() + 7 < day[split.held].min()
+        assert not len(split.held_out) or day[split.train].max() + 7 < day[split.held_out].min()
     tested = np.concatenate([scope.test for scope in plan.scopes])
     assert tested.tolist() == list(range(tested[0], 4000))
     assert notes[0] == (
@@ -147,7 +147,7 @@ def test_rows_that_groups_keep_out_of_a_window_are_counted():
 def test_the_gap_also_holds_in_the_users_folds():
     time = np.arange(600)
     _, plan, _ = planned(*blobs(600, 0.2), TimeSeriesSplit(2), TimeSeriesSplit(2), gap=20, time=time)
-    assert {split.held.min() - split.train.max() for split in plan.splits if len(split.held)} == {21}
+    assert {split.held_out.min() - split.train.max() for split in plan.splits if len(split.held_out)} == {21}
 
 
 def test_test_rows_that_lack_a_class_are_refused_or_reported():

@@ -65,7 +65,7 @@ TROUBLES = {
     "frozen": {"warm_up": 1000},
     "slow_to_refit": {
         "refit": True,
-        "seconds": lambda task, fit, problem: 40 if task.split == problem.plan.scopes[0].whole else fit,
+        "seconds": lambda task, fit, problem: 40 if task.split == problem.plan.scopes[0].refit_split else fit,
     },
 }
 TROUBLES["slow_on_all_rows"] = TROUBLES["slow_to_refit"] | {"refit": False}
@@ -94,7 +94,7 @@ def test_a_last_fit_that_its_deadline_stopped_at_once_does_not_ship():
             ]
 
     def is_stopped(task):
-        return task.candidate.recipe.classifier == "good" and task.split == problem.plan.scopes[0].whole
+        return task.candidate.recipe.classifier == "good" and task.split == problem.plan.scopes[0].refit_split
 
     specs = [centroids(name, starts=[{"blur": blur}], refit=True) for name, blur in (("good", 0.01), ("fair", 0.3))]
     problem = problem_of(*SMALL, specs, outer_cv=None, max_trials=2)
@@ -106,8 +106,8 @@ def test_a_last_fit_that_its_deadline_stopped_at_once_does_not_ship():
 def test_if_the_best_trial_cannot_be_refitted_in_time_a_folds_model_answers_in_the_users_labels():
     X, y = SMALL
     problem = problem_of(X, np.array(["no", "yes"])[y], [centroids("a", 1)], outer_cv=None, max_trials=1)
-    whole = problem.plan.scopes[0].whole
-    run = simulate(problem, 10, FakeWorkers(1, lambda task: 7 if task.split == whole else 1))
+    refit_split = problem.plan.scopes[0].refit_split
+    run = simulate(problem, 10, FakeWorkers(1, lambda task: 7 if task.split == refit_split else 1))
     model = run.finished.shipped.best_model
     assert run.elapsed <= 10.3
     assert run.notes == ["There was no time to fit best_pipeline_ on all the rows, so it is that of one fold."]
@@ -151,7 +151,7 @@ def test_on_a_large_table_the_estimate_takes_at_most_half_of_the_run(workers):
     problem = problem_of(*LARGE, specs, max_trials=10_000)
     run = simulate(problem, BUDGET, FakeWorkers(workers, by_rows(problem, a_row)))
     final = problem.plan.scopes[0]
-    own = {final.whole, *(fold.split for fold in final.repeats[0])}
+    own = {final.refit_split, *(fold.split for fold in final.repeats[0])}
     nesting = sum(each.ends - each.begins for each in run.log if each.task.split not in own or not each.task.is_fit)
     assert 0.25 < nesting / (workers * run.elapsed) <= 0.5
     assert {trial.candidate.rows for _, trial, _ in run.finished.shipped.members} == {None}

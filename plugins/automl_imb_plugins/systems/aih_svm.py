@@ -16,7 +16,7 @@ from automl_imb_plugins.classifiers.base import ScoringClassifier
 from automl_imb_plugins.classifiers.kernels.rbf_svm import RBFSVMClassifier
 from automl_imb_plugins.samplers.slack import SlackReplicator
 from automl_imb_plugins.selectors.mutual_info import MutualInfoSelector
-from automl_imb_plugins.systems.folds import Fold, macro_f1, make_folds, mean_score
+from automl_imb_plugins.systems.folds import TuningFold, macro_f1, make_folds, mean_score
 from automl_imb_plugins.tuners.mlp_surrogate import FINE, MLPSurrogateTuner
 
 VARIANTS = ("full", "asbo", "adaptive", "baseline")
@@ -155,5 +155,5 @@ class AIHSVMClassifier(ScoringClassifier):
         return AXES[0].value(best[0]), AXES[1].value(best[1])
 
 
-def _score(folds: list[Fold], C: float, gamma: Any) -> float:
+def _score(folds: list[TuningFold], C: float, gamma: Any) -> float:
     return mean_score(folds, macro_f1, lambda fold: RBFSVMClassifier(C, gamma).fit(fold.X, fold.y, cache=fold.cache))

@@ -7,7 +7,7 @@ import numpy as np
 
 from automl_imb_plugins.classifiers.base import LogOddsClassifier
 from automl_imb_plugins.classifiers.stumps.aswboost import ASWBoostClassifier
-from automl_imb_plugins.systems.folds import Fold, balanced_accuracy, make_folds, mean_score
+from automl_imb_plugins.systems.folds import TuningFold, balanced_accuracy, make_folds, mean_score
 
 
 class ASWBoostCV(LogOddsClassifier):
@@ -48,7 +48,7 @@ class ASWBoostCV(LogOddsClassifier):
         self.model_ = ASWBoostClassifier(self.theta_, self.n_estimators).fit(X, y)
         return self
 
-    def _score(self, folds: list[Fold], theta: float) -> float:
+    def _score(self, folds: list[TuningFold], theta: float) -> float:
         model = ASWBoostClassifier(theta, self.n_estimators)
         return mean_score(folds, balanced_accuracy, lambda fold: model.fit(fold.X, fold.y, cache=fold.cache))
 

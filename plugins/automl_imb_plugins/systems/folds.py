@@ -9,7 +9,7 @@ from sklearn.model_selection import StratifiedKFold
 
 
 @dataclass
-class Fold:
+class TuningFold:
     """Training and held-out rows, and a `Cache` for the training rows."""
 
     X: np.ndarray
@@ -24,15 +24,17 @@ class Fold:
         return self._kept[key]
 
 
-def make_folds(X: np.ndarray, y: np.ndarray, count: int, random_state: Any) -> list[Fold]:
+def make_folds(X: np.ndarray, y: np.ndarray, count: int, random_state: Any) -> list[TuningFold]:
     """Stratified folds, fewer if a class is scarce."""
     if (count := min(count, int(np.bincount(y).min()))) < 2:
         raise ValueError("Tuning needs at least two rows of each class, but one class has only 1 sample.")
     splitter = StratifiedKFold(count, shuffle=True, random_state=random_state)
-    return [Fold(X[train], y[train], X[held], y[held]) for train, held in splitter.split(X, y)]
+    return [TuningFold(X[train], y[train], X[held], y[held]) for train, held in splitter.split(X, y)]
 
 
-def mean_score(folds: list[Fold], metric: Callable[[np.ndarray], float], fit: Callable[[Fold], Any]) -> float:
+def mean_score(
+    folds: list[TuningFold], metric: Callable[[np.ndarray], float], fit: Callable[[TuningFold], Any]
+) -> float:
     """The mean of ``metric`` over each fold's confusion matrix."""
     scores = []
     for fold in folds:

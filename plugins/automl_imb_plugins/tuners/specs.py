@@ -13,23 +13,23 @@ from automl_imb_plugins.tuners.mlp_surrogate import MLPSurrogateTuner
 @hookimpl
 def automl_imb_tuners() -> list[TunerSpec]:
     # In the order in which examples/compare_tuners.py ranks them over short studies, which is how ties for a turn fall.
-    # Studies here are short, so the two that model the score start to do so sooner than by their own defaults.
+    # Studies here are short, and hear of the starts. So each tuner heeds the scores sooner than by its own defaults.
     return [
         TunerSpec(
             "tpe",
-            partial(TPESampler, n_startup_trials=5),
+            partial(TPESampler, n_startup_trials=3),
             starts=[Start({}, 17.6)],
             description="Tree-structured Parzen estimator",
         ),
         TunerSpec(
             "mlp_surrogate",
-            partial(MLPSurrogateTuner, n_initial=6, max_iter=60),
+            partial(MLPSurrogateTuner, n_initial=4, max_iter=60),
             starts=[Start({}, 16.7)],
             description="A small neural network predicts the score",
         ),
         TunerSpec(
             "annealing",
-            AnnealingTuner,
+            partial(AnnealingTuner, cooling=0.5),
             starts=[Start({}, 16.6)],
             description="Simulated annealing, cooled geometrically",
         ),
