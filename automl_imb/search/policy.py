@@ -117,7 +117,11 @@ def _climb(state: SearchState, allowance: Allowance, is_opening: bool) -> Step |
         return step
     if is_opening and len(state.scored) < _pace(state).trials_before_refining:
         return None
-    return _refine(state, allowance) or (ladder.new_seed(state, allowance) if _is_closing(allowance) else None)
+    if step := _refine(state, allowance):
+        return step
+    if state.tuned_since_gain >= PATIENCE and not state.problem.max_trials:  # Tuning no longer comes before these.
+        return _last_rungs(state, allowance)
+    return ladder.new_seed(state, allowance) if _is_closing(allowance) else None
 
 
 def _refine(state: SearchState, allowance: Allowance) -> Step | None:
@@ -127,7 +131,7 @@ def _refine(state: SearchState, allowance: Allowance) -> Step | None:
 
 
 def _last_rungs(state: SearchState, allowance: Allowance) -> Step | None:
-    """With nothing else to do, trials that do not lead may also try stronger settings, and then seeds are added."""
+    """Once tuning has stalled, trials that do not lead may also try stronger settings, and then seeds are added."""
     if state.space.is_exhaustive or not state.archive.trials:
         return None
     return ladder.stronger(state, allowance, state.archive.shortlist) or ladder.new_seed(state, allowance)

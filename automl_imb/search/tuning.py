@@ -19,8 +19,6 @@ EXTRA_STAGE = 4.0
 LEAST_PROMISE = 1e-3
 # What the search's own work on a trial is taken to cost, in seconds, so that free recipes do not get every turn.
 TRIAL_SECONDS = 0.05
-# How far a tuner with few turns is given the benefit of the doubt, as in the upper confidence bound of a bandit.
-EXPLORATION = 0.2
 
 
 def next_tuning(state: SearchState, allowance: Allowance) -> Try | Tune | None:
@@ -97,9 +95,9 @@ def _most_promising(state: SearchState, allowance: Allowance, by_recipe: dict[Re
 
 
 def _best_tuner(state: SearchState, tuners: list[str]) -> str:
-    """The one whose points have ranked highest among their recipe's earlier ones, allowing for how few it has had.
+    """Turns are shared by the square of how many of their recipe's earlier points each tuner's points have beaten.
 
-    A new best is too rare to judge by: whichever tuner first chanced on one would keep every turn.
+    No tuner gets them all, since small moves from the best point rank high while adding little to an ensemble.
     """
     if len(tuners) == 1:
         return tuners[0]
@@ -115,8 +113,9 @@ def _best_tuner(state: SearchState, tuners: list[str]) -> str:
         if not trial.is_refined:
             insort(earlier, loss)
 
-    def promise(name: str) -> float:
-        count = turns[name] + 1
-        return (shares_beaten[name] + 0.5) / count + EXPLORATION * math.sqrt(math.log(turns.total() + 1) / count)
+    def claim(name: str) -> float:
+        count = turns[name] + 1  # Each tuner begins with one middling turn.
+        mean_share = (shares_beaten[name] + 0.5) / count
+        return mean_share**2 / count
 
-    return max(tuners, key=promise)
+    return max(tuners, key=claim)

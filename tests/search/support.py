@@ -11,6 +11,8 @@ from automl_imb.search.problem import Problem
 from automl_imb.search.space import Components
 from automl_imb_plugins import AnnealingTuner
 
+ANNEALING = TunerSpec("annealing", AnnealingTuner)
+
 
 class Centroids(ClassifierMixin, BaseEstimator):
     """Scores along the gap between the class means. ``blur`` mixes in a random direction, which ``effort`` shrinks."""
@@ -40,13 +42,13 @@ def centroids(name, fit_seconds=0.1, **more):
     return ClassifierSpec(name, Centroids, {"blur": Float(0.01, 2, log=True)}, **more)
 
 
-def problem_of(X, y, classifiers, outer_cv="auto", max_trials=None, tuners=True, single=False):
+def problem_of(X, y, classifiers, outer_cv="auto", max_trials=None, tuners=(ANNEALING,), single=False):
     data = prepare(X, y, [])
     specs = {
         "selector": [SelectorSpec("none", None)],
         "sampler": [SamplerSpec("none", None)],
         "classifier": classifiers,
-        "tuner": [TunerSpec("annealing", AnnealingTuner)] if tuners else [],
+        "tuner": list(tuners),
     }
     plan = make_plan(data, outer_cv, "auto", 0, 0.0, [])
     objective = as_objective("roc_auc", data.classes)

@@ -2,13 +2,14 @@
 
 import math
 import pickle
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 import pytest
 
-from automl_imb import Choice, Float, Start
+from automl_imb import Choice, Float, Start, Tuner, TunerSpec
 from automl_imb.evaluation.candidate import Task
 from automl_imb.evaluation.evaluator import Evaluator
 from automl_imb.search.policy import next_step, why_stopped_early
@@ -80,7 +81,7 @@ def test_asking_changes_nothing():
 
 
 def test_the_ladder_goes_from_rows_to_stronger_settings_to_seeds_and_then_the_search_says_that_it_is_done():
-    state, purse = search([climber()], Purse(1e4, 1e4), tuners=False)
+    state, purse = search([climber()], Purse(1e4, 1e4), tuners=[])
     assert [origin for origin, _ in groupby(trial.origin for trial in state.trials)][:4] == [
         "start",
         "more rows",
@@ -147,7 +148,7 @@ def test_a_recipe_that_is_too_dear_to_tune_leaves_the_turns_to_the_others():
     "stronger", [lambda params, _: {**params, "effort": params.get("effort", 1) + 1}, lambda *_: 3]
 )
 def test_a_stronger_that_never_ends_or_gives_no_point_does_not_hold_the_search_up(stronger):
-    state, _ = search([climber(stronger=stronger, reseed=False)], tuners=False)
+    state, _ = search([climber(stronger=stronger, reseed=False)], tuners=[])
     assert sum(trial.origin == "stronger" for trial in state.trials) in (0, 12)
 
 
@@ -166,3 +167,41 @@ def test_a_tuned_point_is_not_raced_against_stronger_ones_and_a_find_is_made_str
         (trial.candidate.params["blur"], trial.likely_loss) for trial in state.trials if trial.status == "pruned"
     ]
     assert np.corrcoef(np.transpose(dropped))[0, 1] > 0.8
+
+
+class Lucky(Tuner):
+    """Its first point is the best there is, and the rest are poor."""
+
+    turns = 0
+
+    def propose(self, history, rng):
+        self.turns += 1
+        return np.array([0.0 if self.turns == 1 else rng.uniform(0.9, 1)])
+
+
+class Steady(Tuner):
+    """Its points are all good, and none is the best."""
+
+    def propose(self, history, rng):
+        return np.array([rng.uniform(0.5, 0.7)])
+
+
+def test_turns_go_to_the_tuner_whose_points_are_good_and_not_to_one_that_was_lucky_once():
+    tuners = [TunerSpec("lucky", Lucky), TunerSpec("steady", Steady)]
+    state, _ = search([centroids("a", starts=[{"blur": 0.8}])], tuners=tuners, max_trials=31)
+    turns = Counter(trial.tuner for trial in state.trials)
+    assert turns["steady"] > 2 * turns["lucky"] > 2
+
+
+def test_a_tuner_hears_of_the_best_start_last():
+    heard = []
+
+    class Listener(Steady):
+        def propose(self, history, rng):
+            heard.append(history.scores.tolist())
+            return super().propose(history, rng)
+
+    starts = [{"blur": blur} for blur in (0.05, 2.0, 0.5)]
+    search([centroids("a", starts=starts)], tuners=[TunerSpec("listener", Listener)], max_trials=4)
+    assert len(heard[0]) == 3
+    assert heard[0] == sorted(heard[0])
