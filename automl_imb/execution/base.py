@@ -55,6 +55,9 @@ class Executor(Protocol):
     def working(self) -> bool:
         """Whether a task is running, as opposed to waiting for a worker to start or warm up."""
 
+    def restart_seconds(self) -> float:
+        """About how long the workers that `abandon` interrupts take to be ready again."""
+
     def abandon(self) -> None:
         """End every unfinished task. There are as many workers afterwards as before."""
 

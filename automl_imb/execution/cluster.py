@@ -109,6 +109,9 @@ class Cluster:
     def working(self) -> bool:
         return self._answered
 
+    def restart_seconds(self) -> float:
+        return 0.0  # A cluster's workers keep running.
+
     def abandon(self) -> None:
         self._cancel()
         with suppress(OSError, RuntimeError):

@@ -23,8 +23,7 @@ def launch(preload: str) -> tuple[psutil.Process, IO[bytes], IO[bytes]]:
     Call this in a new thread that outlasts the worker. Linux kills the worker when that thread ends, and a fork of a
     new thread inherits no OpenMP team to hang on.
     """
-    others = [each for each in threading.enumerate() if each.name != THREAD_NAME]
-    if sys.platform == "linux" and len(others) == 1 and not any(name in sys.modules for name in FORK_UNSAFE):
+    if can_fork():
         return _fork(preload)
     process = psutil.Popen(
         [sys.executable, "-P", "-m", worker.__name__, preload],
@@ -34,6 +33,11 @@ def launch(preload: str) -> tuple[psutil.Process, IO[bytes], IO[bytes]]:
         start_new_session=True,  # Ctrl-C is for the driver.
     )
     return process, process.stdin, process.stdout
+
+
+def can_fork() -> bool:
+    others = [each for each in threading.enumerate() if each.name != THREAD_NAME]
+    return sys.platform == "linux" and len(others) == 1 and not any(name in sys.modules for name in FORK_UNSAFE)
 
 
 def _fork(preload: str) -> tuple[psutil.Process, IO[bytes], IO[bytes]]:

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from automl_imb.execution.base import CRASHED, STOPPED, WARM_UP_LIMIT, Failure, Job
+from automl_imb.execution.launch import can_fork
 from automl_imb.execution.memory import available_bytes
 from automl_imb.execution.process import Ended, Process, acquire
 
@@ -28,6 +29,8 @@ WORKERS_SHARE = 0.8
 DEPTH = 2
 # Quick tasks queue up to this much work, so that a worker and the driver each run for a while without a switch.
 QUEUED_SECONDS = 0.03
+# A worker that is not forked has all its libraries to import.
+NEW_PROGRAM_SECONDS = 2.0
 
 
 class _Order(NamedTuple):
@@ -128,6 +131,9 @@ class LocalWorkers:
 
     def working(self) -> bool:
         return any(slot.running for slot in self._workers)
+
+    def restart_seconds(self) -> float:
+        return 0.0 if can_fork() else NEW_PROGRAM_SECONDS
 
     def abandon(self) -> None:
         for at, slot in enumerate(self._workers):

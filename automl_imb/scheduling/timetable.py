@@ -35,6 +35,8 @@ WARM_UP_SHARE = 0.25
 # Fits that are about to end may pass the deadline by so much, since a worker that is stopped must be replaced.
 GRACE_SECONDS = 0.15
 GRACE_SHARE = 0.01
+# Workers that are busy at the deadline are replaced before the last fits. At most this share is kept for that.
+RESTART_SHARE = 0.15
 # The members' last fits are always waited for this long.
 LEAST_WAIT_SECONDS = 1.0
 # With no model by the end of the budget, a run goes on for so much longer.
@@ -134,7 +136,7 @@ class Timetable:
             self._charged[search] += self._expected_charge(search, ended)
         elif (ended.trial.candidate.key, ended.folds[0].split) not in self.dispatcher.resumed:
             self._charged[search] += sum(fit.seconds for fit in ended.fits) * self._own_part(search, ended.origin)
-        self.deadline = self.end - self.reserve.seconds()
+        self.deadline = self.end - self.reserve.seconds() - self._restart_seconds()
 
     def is_over(self, has_models: bool, waited_for_workers: float) -> bool:
         """Whether searching must end. With no model yet, the time that the workers took to start is made up for."""
@@ -212,6 +214,12 @@ class Timetable:
         seconds = self._opening_seconds(search, place)
         seconds = max(seconds, FIXED_COSTS * costs.modelled(sizes[-1]))
         return next(each for each in sizes if costs.modelled(each) <= seconds)
+
+    def _restart_seconds(self) -> float:
+        """What replacing the workers would take beyond the slack, which the last fits may use up."""
+        budget = self.budget.seconds or 0
+        beyond_slack = max(self.dispatcher.executor.restart_seconds() - SLACK_SHARE * budget, 0)
+        return min(beyond_slack, RESTART_SHARE * budget)
 
     def _opening_seconds(self, search: SearchState, place: int) -> float:
         """For one fit. A longer run opens with more starts as well as with larger ones."""

@@ -28,7 +28,8 @@ class FakeWorkers:
 
     share_cores = True
 
-    def __init__(self, slots, seconds, warm_up=()):
+    def __init__(self, slots, seconds, warm_up=(), restart=RESTART_SECONDS):
+        self.restart = restart
         self.slots = slots
         self.seconds = seconds
         self.warm_up = dict(warm_up)
@@ -45,6 +46,9 @@ class FakeWorkers:
     def working(self):
         return any(worker.tasks and worker.tasks[0][0] <= self.now for worker in self.workers)
 
+    def restart_seconds(self):
+        return self.restart
+
     def submit(self, task, limit, expected=None, warm_up=120):
         worker = min(self.workers, key=lambda each: len(each.tasks))
         name = task.candidate.recipe.classifier
@@ -54,7 +58,7 @@ class FakeWorkers:
         stopped = loading > warm_up or seconds > limit
         ends = begins + (0 if loading > warm_up else min(seconds, limit))
         worker.warm = set() if stopped else worker.warm | {name}
-        worker.free_at = ends + RESTART_SECONDS * stopped
+        worker.free_at = ends + self.restart * stopped
         worker.tasks.append((begins, ends, task, Failure("it was stopped", STOPPED) if stopped else None))
 
     def collect(self, timeout):
@@ -68,7 +72,7 @@ class FakeWorkers:
         return ended
 
     def abandon(self):
-        self.workers = [Worker(free_at=self.now + RESTART_SECONDS) if each.tasks else each for each in self.workers]
+        self.workers = [Worker(free_at=self.now + self.restart) if each.tasks else each for each in self.workers]
 
 
 def simulate(problem, seconds, workers):

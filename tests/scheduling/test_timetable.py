@@ -85,6 +85,19 @@ def test_a_troublesome_plugin_costs_neither_the_budget_nor_the_model_nor_the_est
     ] * len(final.scored)
 
 
+@pytest.mark.parametrize("workers", [1, 2])
+def test_workers_that_are_still_compiling_at_the_end_are_replaced_in_time_for_the_last_fits(workers):
+    specs = [
+        centroids(name, 0.01, starts=[Start({"blur": blur}, rank)], refit=rank == 1)
+        for rank, (name, blur) in enumerate([("good", 0.01), ("fair", 0.3), ("compiling", 1.0)], 1)
+    ]
+    problem = problem_of(*SMALL, specs, outer_cv=None, tuners=[])
+    run = simulate(problem, 12, FakeWorkers(workers, lambda _: 0.01, {"compiling": 14}, restart=1.6))
+    assert "good" in [trial.candidate.recipe.classifier for _, trial, _ in run.finished.shipped.members]
+    assert run.notes == []
+    assert run.elapsed <= 12
+
+
 def test_a_last_fit_that_its_deadline_stopped_at_once_does_not_ship():
     class Stopping(FakeWorkers):
         def collect(self, timeout):
