@@ -30,7 +30,7 @@ DEPTH = 2
 # Quick tasks queue up to this much work, so that a worker and the driver each run for a while without a switch.
 QUEUED_SECONDS = 0.03
 # A worker that is not forked has all its libraries to import.
-NEW_PROGRAM_SECONDS = 2.0
+NEW_PROGRAM_SECONDS = 1.7
 
 
 class _Order(NamedTuple):

@@ -218,7 +218,8 @@ class Timetable:
     def _restart_seconds(self) -> float:
         """What replacing the workers would take beyond the slack, which the last fits may use up."""
         budget = self.budget.seconds or 0
-        beyond_slack = max(self.dispatcher.executor.restart_seconds() - SLACK_SHARE * budget, 0)
+        restart = self.dispatcher.executor.restart_seconds()
+        beyond_slack = max(self.grace + restart - SLACK_SHARE * budget, 0) if restart else 0.0
         return min(beyond_slack, RESTART_SHARE * budget)
 
     def _opening_seconds(self, search: SearchState, place: int) -> float:
