@@ -48,8 +48,8 @@ def few_valued_table(rows=5800, columns=85):
     n_grades = (columns + 1) // 2
     grades = rng.binomial(9, rng.uniform(0.05, 0.7, n_grades), (rows, n_grades))
     shape = (rows, columns - n_grades)
-    held_out = rng.random(shape) < np.geomspace(0.002, 0.5, shape[1])
-    counts = held_out * rng.integers(1, rng.integers(2, 10, shape[1]), shape)
+    is_nonzero = rng.random(shape) < np.geomspace(0.002, 0.5, shape[1])
+    counts = is_nonzero * rng.integers(1, rng.integers(2, 10, shape[1]), shape)
     X = np.hstack([grades, counts]).astype(float)
     risk = X @ rng.normal(size=columns)
     risk += rng.normal(0, 1.5 * risk.std(), rows)

@@ -25,7 +25,8 @@ class History:
     axes
         One `Axis` a parameter.
     points, scores
-        The finished trials, oldest first. Higher is better, whatever the study's direction.
+        The finished trials, oldest first. Higher is better, whatever the study's direction. In a search, the trials
+        that others proposed are added before each turn, the best of them last.
     tried
         Every point handed out, also those that failed or are still running.
     """

@@ -131,4 +131,7 @@ def _pickled(spec: Spec) -> bytes:
     try:
         return cloudpickle.dumps(spec)
     except Exception as error:
-        raise InputError(f"The {spec.kind} {spec.name!r} cannot be sent to a worker: {describe(error)}.") from error
+        problem = f"The {spec.kind} {spec.name!r} cannot be sent to a worker: {describe(error)}."
+        if isinstance(error, NameError):
+            problem += " If an annotation uses that name, start the file with `from __future__ import annotations`."
+        raise InputError(problem) from error

@@ -104,8 +104,8 @@ class Stages:
         )
         held_out = self.splits[split].held_out
         weights = None if data.weights is None else data.weights[train] / data.weights[train].mean()
-        held_X = encoder.transform(data.table[held_out]) if len(held_out) else X[:0]
-        return encoder, Rows(X, data.y[train], weights, held_X, train)
+        held_out_X = encoder.transform(data.table[held_out]) if len(held_out) else X[:0]
+        return encoder, Rows(X, data.y[train], weights, held_out_X, train)
 
     def _view(self, name: str, encoder: Encoder, rows: Rows) -> tuple[View, Rows]:
         view = View(name, encoder.levels_).fit(rows.X, rows.y)
@@ -156,7 +156,7 @@ class Stages:
         """The fitted classifier, and the offset that undoes the change in class shares that it saw."""
         plain = self._unused(spec, build(spec, params, rows.summary, seed, base.threads))
         balance = params.get("balance", 0)
-        seen = np.bincount(rows.y, rows.weights) ** (1.0 - balance)
+        seen = np.bincount(rows.y, rows.weights) ** (1.0 - balance)  # Each class's total under `class_weights`.
         seen = seen / seen.sum()
         # The fit on all rows becomes best_pipeline_, which answers in the user's labels.
         labels = self.data.classes.labels if split == self.all_rows_split else np.arange(len(seen), dtype=rows.y.dtype)

@@ -15,7 +15,7 @@ import distributed
 
 from automl_imb.errors import InputError, describe, listing
 from automl_imb.execution.base import CRASHED, WARM_UP_LIMIT, Failure, Job
-from automl_imb.execution.local import DEPTH, LocalWorkers
+from automl_imb.execution.local import DEPTH, NEW_PROGRAM_SECONDS, LocalWorkers
 
 # While no task ends, the scheduler is asked this often which workers it has.
 ROLL_CALL_SECONDS = 2.0
@@ -110,7 +110,7 @@ class Cluster:
         return self._answered
 
     def restart_seconds(self) -> float:
-        return 0.0  # A cluster's workers keep running.
+        return NEW_PROGRAM_SECONDS  # A Dask worker has threads, so it cannot fork.
 
     def abandon(self) -> None:
         self._cancel()

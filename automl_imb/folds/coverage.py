@@ -9,7 +9,7 @@ from automl_imb.schema.dataset import Dataset
 
 def coverage_notes(data: Dataset, final: Folds, outer: Folds, outer_is_given: bool) -> list[str]:
     """``final`` holds the final search's folds, and ``outer`` those behind the estimate."""
-    notes, tested, validated = [], _held(data, outer), _held(data, final)
+    notes, tested, validated = [], _held_out_in(data, outer), _held_out_in(data, final)
     if outer and not tested.all():
         why = "outer_cv tests no others" if outer_is_given else _why_left_out(data, outer, tested)
         notes.append(f"The estimate is from {_counted(data, tested)}: {why}.")
@@ -27,7 +27,7 @@ def coverage_notes(data: Dataset, final: Folds, outer: Folds, outer_is_given: bo
     return notes
 
 
-def _held(data: Dataset, folds: Folds) -> np.ndarray:
+def _held_out_in(data: Dataset, folds: Folds) -> np.ndarray:
     held_out = np.zeros(len(data.y), bool)
     for _, rows in folds:
         held_out[rows] = True

@@ -177,8 +177,8 @@ class _Nesting:
             self._inner(rows, len(folds), repeat)
             for repeat in range(1, REPEATS if few and not self.follows_list else 1)
         ]
-        held_rows = sum(len(held_out) for _, held_out in folds)
-        return [folds, *(each for each in further if sum(len(held_out) for _, held_out in each) == held_rows)]
+        n_held_out = sum(len(held_out) for _, held_out in folds)
+        return [folds, *(each for each in further if sum(len(held_out) for _, held_out in each) == n_held_out)]
 
     def _is_partition(self) -> bool:
         """Whether there are enough outer folds to nest, and each trains on all the rows that the others test."""

@@ -21,7 +21,7 @@ class Predictions:
     clusters
         Rows with the same number are not independent of each other.
     native
-        The classes that the classifier's own rule gave, where those were asked for.
+        The classes that the classifier's own rule gave, where those were asked for. Model files hold it by this name.
     """
 
     y: np.ndarray

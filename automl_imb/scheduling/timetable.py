@@ -90,10 +90,11 @@ class Timetable:
         self.costs = {search: Costs(search) for search in (final, *outer, *baselines)}
         self.reserve = Reserve(self.costs, dispatcher)
         self.end = self.budget.end - SLACK_SHARE * (self.budget.seconds or 0)
-        self.deadline = self.end
         self.grace = GRACE_SECONDS + GRACE_SHARE * (self.budget.seconds or 0)
+        self._restart_seconds = self._time_to_restart()
+        self.deadline = self.end - self._restart_seconds
         self._users = Counter(fold.split for search in outer for fold in search.scope.repeats[0])
-        self._searching_seconds = max(self.time_for_workers, LEAST_SEARCHING_SECONDS)
+        self._searching_seconds = max(self.time_for_workers - self._restart_seconds, LEAST_SEARCHING_SECONDS)
         self._totals = self._share_out()
         self._charged = dict.fromkeys(self.costs, 0.0)
 
@@ -136,7 +137,7 @@ class Timetable:
             self._charged[search] += self._expected_charge(search, ended)
         elif (ended.trial.candidate.key, ended.folds[0].split) not in self.dispatcher.resumed:
             self._charged[search] += sum(fit.seconds for fit in ended.fits) * self._own_part(search, ended.origin)
-        self.deadline = self.end - self.reserve.seconds() - self._restart_seconds()
+        self.deadline = self.end - self.reserve.seconds() - self._restart_seconds
 
     def is_over(self, has_models: bool, waited_for_workers: float) -> bool:
         """Whether searching must end. With no model yet, the time that the workers took to start is made up for."""
@@ -215,7 +216,7 @@ class Timetable:
         seconds = max(seconds, FIXED_COSTS * costs.modelled(sizes[-1]))
         return next(each for each in sizes if costs.modelled(each) <= seconds)
 
-    def _restart_seconds(self) -> float:
+    def _time_to_restart(self) -> float:
         """What replacing the workers would take beyond the slack, which the last fits may use up."""
         budget = self.budget.seconds or 0
         restart = self.dispatcher.executor.restart_seconds()

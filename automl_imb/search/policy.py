@@ -37,8 +37,8 @@ TRIALS_BEFORE_TUNING = 8
 CLOSING_SHARE = 0.35
 # A search that leaves this share of its time unused has stopped early.
 UNUSED_SHARE = 0.1
-# Tuning has reached a plateau after so many trials with no clear gain, times the doublings of the search's time from
-# a quarter of a minute. A long run can afford to look further.
+# After so many tuned trials with no clear gain, tuning has stalled, and the last rungs no longer wait for it. It ends,
+# on a plateau, after as many again for each doubling of the search's time from a quarter of a minute.
 PATIENCE = 20
 PATIENT_SECONDS = 15.0
 MOST_PATIENCE = 100
@@ -72,6 +72,10 @@ def why_stopped_early(state: SearchState, allowance: Allowance) -> str | None:
     return "it had nothing left to try" if allowance.left < math.inf and not state.refusals else None
 
 
+def _has_stalled(state: SearchState) -> bool:
+    return state.tuned_since_gain >= PATIENCE and not state.problem.max_trials
+
+
 def _is_on_plateau(state: SearchState, allowance: Allowance) -> bool:
     """Whether tuning has stopped paying. A search that was given a number of trials, or a list of points, goes on."""
     if state.problem.max_trials or state.space.is_exhaustive:
@@ -93,7 +97,8 @@ def _activities(state: SearchState, allowance: Allowance, is_opening: bool) -> l
     folds = len(state.scope.repeats[0])
     for trial in state.trials:
         cost = allowance.cost(trial.candidate)
-        spent[_account(trial)] += cost * (len(trial.fits) / folds if trial.status == "pruned" else 1)
+        was_beaten_early = trial.status == "pruned" and trial.likely_loss is not None
+        spent[_account(trial)] += cost * (len(trial.fits) / folds if was_beaten_early else 1)
         spent["climbing"] += cost * (state.rounds_started[trial.candidate.key] - 1)
     if _is_closing(allowance):
         spent["climbing"] = 0.0
@@ -119,7 +124,7 @@ def _climb(state: SearchState, allowance: Allowance, is_opening: bool) -> Step |
         return None
     if step := _refine(state, allowance):
         return step
-    if state.tuned_since_gain >= PATIENCE and not state.problem.max_trials:  # Tuning no longer comes before these.
+    if _has_stalled(state):
         return _last_rungs(state, allowance)
     return ladder.new_seed(state, allowance) if _is_closing(allowance) else None
 
@@ -131,7 +136,7 @@ def _refine(state: SearchState, allowance: Allowance) -> Step | None:
 
 
 def _last_rungs(state: SearchState, allowance: Allowance) -> Step | None:
-    """Once tuning has stalled, trials that do not lead may also try stronger settings, and then seeds are added."""
+    """When tuning has stalled or has no turn to take: stronger settings for trials that do not lead, then seeds."""
     if state.space.is_exhaustive or not state.archive.trials:
         return None
     return ladder.stronger(state, allowance, state.archive.shortlist) or ladder.new_seed(state, allowance)

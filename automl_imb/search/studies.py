@@ -112,7 +112,7 @@ class _Study:
 
     def ask(self, trials: Sequence[Trial], is_known: Callable[[Params], bool]) -> Params | None:
         merits = {trial: merit for trial in trials if (merit := self._merit(trial)) is not None}
-        # The best comes last, since a tuner that walks from point to point goes on from the latest.
+        # Of the trials that are new to it, the best comes last: a tuner that walks goes on from the latest point.
         for trial in sorted(trials, key=lambda each: merits.get(each, -math.inf)):
             if trial.status != "running" and trial not in self._heard:
                 self._heard.add(trial)

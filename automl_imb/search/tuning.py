@@ -19,6 +19,8 @@ EXTRA_STAGE = 4.0
 LEAST_PROMISE = 1e-3
 # What the search's own work on a trial is taken to cost, in seconds, so that free recipes do not get every turn.
 TRIAL_SECONDS = 0.05
+# The share of earlier points that a point is taken to beat while nothing is known of it.
+MIDDLING = 0.5
 
 
 def next_tuning(state: SearchState, allowance: Allowance) -> Try | Tune | None:
@@ -95,7 +97,7 @@ def _most_promising(state: SearchState, allowance: Allowance, by_recipe: dict[Re
 
 
 def _best_tuner(state: SearchState, tuners: list[str]) -> str:
-    """Turns are shared by the square of how many of their recipe's earlier points each tuner's points have beaten.
+    """Turns go by the square of the mean share of a recipe's earlier points that a tuner's points have beaten.
 
     No tuner gets them all, since small moves from the best point rank high while adding little to an ensemble.
     """
@@ -107,15 +109,16 @@ def _best_tuner(state: SearchState, tuners: list[str]) -> str:
         earlier = losses[trial.candidate.recipe, trial.candidate.rows]
         loss = trial.likely_loss or trial.loss
         if trial.origin == TUNER:
+            is_judged = loss < math.inf or trial.failure
             beaten = len(earlier) - bisect_right(earlier, loss)
-            shares_beaten[trial.tuner] += (beaten + 0.5) / (len(earlier) + 1)
+            shares_beaten[trial.tuner] += (beaten + MIDDLING) / (len(earlier) + 1) if is_judged else MIDDLING
             turns[trial.tuner] += 1
-        if not trial.is_refined:
+        if loss < math.inf and not trial.is_refined:
             insort(earlier, loss)
 
     def claim(name: str) -> float:
         count = turns[name] + 1  # Each tuner begins with one middling turn.
-        mean_share = (shares_beaten[name] + 0.5) / count
+        mean_share = (shares_beaten[name] + MIDDLING) / count
         return mean_share**2 / count
 
     return max(tuners, key=claim)

@@ -205,3 +205,21 @@ def test_a_tuner_hears_of_the_best_start_last():
     search([centroids("a", starts=starts)], tuners=[TunerSpec("listener", Listener)], max_trials=4)
     assert len(heard[0]) == 3
     assert heard[0] == sorted(heard[0])
+
+
+def test_a_point_that_is_still_running_does_not_count_against_its_tuner():
+    state, purse = search(
+        [centroids("a", starts=[{"blur": 0.8}])], tuners=[TunerSpec(each, Steady) for each in "ab"], max_trials=3
+    )
+    state.problem = replace(state.problem, max_trials=10)
+    start, *tuned = state.trials
+    for trial in tuned:
+        trial.loss = start.loss / 2 if trial.tuner == "a" else 2 * start.loss
+    state.start(Try(replace(start.candidate, params={"blur": 0.3}), "tuner", "a"))
+    assert next_step(state, purse).tuner == "a"
+
+
+def test_once_tuning_has_stalled_seeds_do_not_wait_for_its_end():
+    state, _ = search([climber()], Purse(1e5, 1e5))
+    origins = [trial.origin for trial in state.trials]
+    assert 20 <= origins[: origins.index("new seed")].count("tuner") < 60
