@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from automl_imb.contract import Spec
 from automl_imb.errors import InputError
+from automl_imb.execution.ambient import quiet_optuna
 from automl_imb.execution.interrupts import deferring_interrupt
 from automl_imb.finishing.decision import check_threshold, decide, odds_for
 from automl_imb.fitting.run import fit_model, with_column_names
@@ -242,7 +243,8 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
 
     def to_optuna(self, storage: Any = None) -> dict[str, Any]:
         """The final search as Optuna studies, by recipe. With ``storage``, they are also written there."""
-        return export_studies(self._fitted.record, storage)
+        with quiet_optuna:
+            return export_studies(self._fitted.record, storage)
 
     def summary(self) -> dict[str, Any]:
         """The run's results as plain data."""

@@ -21,3 +21,7 @@ def parameter_names(function: Callable[..., Any]) -> frozenset[str]:
 def takes(method: Any, parameter: str) -> bool:
     """Whether a method names a parameter."""
     return parameter in parameter_names(getattr(method, "__func__", method))
+
+
+def takes_any_keyword(function: Callable[..., Any]) -> bool:
+    return any(each.kind is Parameter.VAR_KEYWORD for each in parameters_of(function).values())

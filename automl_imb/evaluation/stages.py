@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from automl_imb.contract import Cache, Context, Params, Spec, thin
 from automl_imb.contract.context import Folds
-from automl_imb.contract.signatures import takes
+from automl_imb.contract.signatures import takes, takes_any_keyword
 from automl_imb.encoding.encoder import Encoder
 from automl_imb.encoding.names import feature_names
 from automl_imb.encoding.views import UNENCODED, View
@@ -156,6 +156,8 @@ class Stages:
         """The fitted classifier, and the offset that undoes the change in class shares that it saw."""
         plain = self._unused(spec, build(spec, params, rows.summary, seed, base.threads))
         balance = params.get("balance", 0)
+        if balance and not takes(plain.fit, "sample_weight") and not takes_any_keyword(plain.fit):
+            raise ValueError("it takes no row weights, so its balance must be 0")
         seen = np.bincount(rows.y, rows.weights) ** (1.0 - balance)  # Each class's total under `class_weights`.
         seen = seen / seen.sum()
         # The fit on all rows becomes best_pipeline_, which answers in the user's labels.

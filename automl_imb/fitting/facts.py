@@ -4,14 +4,16 @@ import hashlib
 import inspect
 import platform
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+import joblib
 import numpy as np
 from optuna.distributions import distribution_to_json
+from sklearn.base import BaseEstimator
 
 from automl_imb.contract import Spec
 from automl_imb.evaluation.candidate import STAGES
@@ -37,6 +39,7 @@ LIBRARIES = (
 )
 # These say where and how a run happened, and a tracking address may hold a password.
 NOT_RECORDED = ("tracking", "executor", "run_dir", "verbose")
+SETTING_TYPES = (int, float, str, tuple, list, dict, np.ndarray, np.generic, BaseEstimator, type(None))
 
 
 @cache
@@ -139,7 +142,19 @@ def code_digest(spec: Spec) -> str:
     with suppress(TypeError, OSError):  # Code typed into a console has no source.
         in_script = getattr(build, "__module__", None) == "__main__"
         digest.update(inspect.getsource(build if in_script else inspect.getmodule(build)).encode())  # type: ignore[arg-type]
+    if inspect.isfunction(build) and (captured := _captured_values(build)):
+        digest.update(captured.encode())
     return digest.hexdigest()[:16]
+
+
+def _captured_values(function: Callable[..., Any]) -> str:
+    """The settings that a function reads from outside itself, which can change while its source does not."""
+    with suppress(Exception):  # A value that cannot be hashed is left to the check that repeats a fit.
+        outside = inspect.getclosurevars(function)
+        values = {**outside.globals, **outside.nonlocals}
+        if settings := {name: value for name, value in values.items() if isinstance(value, SETTING_TYPES)}:
+            return str(joblib.hash(settings))
+    return ""
 
 
 def foreign_code(problem: Problem, registry: Registry) -> dict[str, str]:

@@ -29,7 +29,10 @@ class Settings:
         self.params = params
         budget, trials, jobs = params["time_budget"], params["max_trials"], params["n_jobs"]
         _require(
-            trials is None or (isinstance(trials, Integral) and int(trials) > 0), "max_trials", "1 or more", trials
+            trials is None or (isinstance(trials, Integral) and int(trials) > 0),
+            "max_trials",
+            "a whole number, 1 or more",
+            trials,
         )
         timed = isinstance(budget, Real) and 0 < float(budget) < math.inf
         _require(timed or budget is None or budget == "auto", "time_budget", "a positive number of seconds", budget)

@@ -7,7 +7,7 @@ from imblearn.over_sampling import SMOTE
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
-from automl_imb import ClassifierSpec, SamplerSpec
+from automl_imb import Choice, ClassifierSpec, SamplerSpec, SearchError
 from automl_imb.contract import uncached
 from automl_imb.encoding.views import View
 from automl_imb.evaluation.cache import BoundedCache
@@ -17,7 +17,7 @@ from automl_imb.evaluation.steps import WholeCategories
 from automl_imb.folds.plan import make_plan
 from automl_imb.registry import discover
 from automl_imb.schema.preparing import prepare
-from tests.support import blobs, payments
+from tests.support import blobs, payments, quick
 
 SPECS = [each.spec for each in discover().components]
 
@@ -127,3 +127,8 @@ def test_a_sampler_gets_parameters_of_any_name():
     candidate = Candidate(Recipe("none", "mine", "logistic"), {"sampler__balance": 0.25, "sampler__view": 2})
     common, rare = evaluator(*blobs(), more=[spec])(Task(candidate, 0)).after
     assert rare == common // 2
+
+
+def test_balance_for_a_classifier_without_row_weights_is_explained():
+    with pytest.raises(SearchError, match="takes no row weights, so its balance must be 0"):
+        quick(classifiers=["knn"], spaces={"knn": {"balance": Choice([1.0])}}).fit(*payments())

@@ -11,6 +11,7 @@ import pandas as pd
 import psutil
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -216,3 +217,19 @@ def test_ctrl_c_gives_the_best_model_so_far_and_no_worker_outlives_its_driver(tm
         model = load("model.zip")
         assert "The search was interrupted; this is the best model that it had found." in model.notes_
         assert model.score(*blobs(seed=1)) > 0.65
+
+
+def test_a_captured_value_that_only_some_points_use_makes_the_stored_fits_stale():
+    X, y = blobs(300, 0.2)
+
+    def fitted(C, **settings):
+        def build(tuned):
+            return LogisticRegression(C=C if tuned else 1)
+
+        spec = ClassifierSpec("captures", build, starts=[{"tuned": True}, {"tuned": False}])
+        return quick(classifiers=[spec], max_trials=2, outer_cv=None, **settings).fit(X, y)
+
+    fitted(1e-4, run_dir="run")
+    resumed = fitted(100, run_dir="run")
+    assert "The code of 'captures' has changed, so its trials were run again." in resumed.notes_
+    np.testing.assert_allclose(resumed.predict_proba(X), fitted(100).predict_proba(X))
