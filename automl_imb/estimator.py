@@ -26,6 +26,7 @@ from automl_imb.model.fitted import FittedModel
 from automl_imb.model.studies import export_studies
 from automl_imb.report.progress import progress_display
 from automl_imb.report.summary import summarise
+from automl_imb.search.results import FEATURE_MAKING
 from automl_imb.tracking import Tracker
 
 UNCHANGED: Any = object()
@@ -44,6 +45,9 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         Trials in each search. With no time limit, a run is repeatable.
     samplers, classifiers, tuners, selectors : list of names or specs, optional
         By default, those that are installed. ``tuners=["none"]`` searches without tuning.
+    features : list of names or specs, optional
+        Feature makers. By default, those that are installed are tried and kept if they help. Named ones are always
+        used, unless "none" is among them. ``["none"]`` makes no features.
     spaces : dict, optional
         Replaces components' spaces, as in ``{"rbf_svm": {"C": Choice([1, 10])}}``.
     outer_cv : "auto", int, splitter, list of folds or None, default="auto"
@@ -92,6 +96,10 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         A row a trial, best first.
     resampling_ : DataFrame
         Each sampler against none, on the same folds.
+    feature_making_ : DataFrame
+        The feature makers, together and each, against the same candidate without them.
+    made_columns_ : DataFrame
+        A row for each column that the model makes: its ``maker``, its ``sources``, and the ``weight`` of its users.
     schema_ : DataFrame
         A row a training column: its ``type``, whether it is ``used``, and the ``reason`` if it is not.
     notes_ : list of str
@@ -112,6 +120,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         classifiers: Iterable[str | Spec] | None = None,
         tuners: Iterable[str | Spec] | None = None,
         selectors: Iterable[str | Spec] | None = None,
+        features: Iterable[str | Spec] | None = None,
         spaces: Mapping[str, Any] | None = None,
         outer_cv: Any = "auto",
         inner_cv: Any = "auto",
@@ -143,6 +152,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
             executor,
             run_dir,
         )
+        self.features = features
         self.types = types
         self.prevalence, self.tracking, self.random_state, self.verbose = prevalence, tracking, random_state, verbose
 
@@ -231,7 +241,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         """Write a file that `load` opens, in this and every later release."""
         from automl_imb.model import file
 
-        given = (self.selectors, self.classifiers, self._plugins)
+        given = (self.features, self.selectors, self.classifiers, self._plugins)
         specs = (each for kind in given for each in ([kind] if isinstance(kind, Spec) else kind or ()))
         file.save(self._fitted, path, [each for each in specs if isinstance(each, Spec)])
 
@@ -273,6 +283,14 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
     @property
     def resampling_(self) -> pd.DataFrame:
         return self._fitted.record.resampling
+
+    @property
+    def feature_making_(self) -> pd.DataFrame:
+        return pd.DataFrame(self._fitted.record.facts.get("feature_making", []), columns=FEATURE_MAKING)
+
+    @property
+    def made_columns_(self) -> pd.DataFrame:
+        return self._fitted.made_columns()
 
     @property
     def notes_(self) -> list[str]:
@@ -338,7 +356,7 @@ def load(path: str | Path, plugins: Iterable[Spec] = ()) -> AutoImbClassifier:
     estimator = AutoImbClassifier(model.decision.objective or "balanced_accuracy")
     plain = ("time_budget", "max_trials", "samplers", "classifiers", "tuners", "selectors", "pos_label", "ensemble")
     estimator.set_params(**{name: settings[name] for name in plain})
-    estimator.set_params(types=model.schema.types)
+    estimator.set_params(types=model.schema.types, features=settings.get("features"))
     estimator._adopt(model)
     estimator._plugins = plugins
     return estimator

@@ -10,11 +10,13 @@ from pathlib import Path
 
 import pluggy
 
-from automl_imb.contract import ClassifierSpec, SamplerSpec, SelectorSpec, Spec, TunerSpec, hooks
+from automl_imb.contract import ClassifierSpec, FeatureSpec, SamplerSpec, SelectorSpec, Spec, TunerSpec, hooks
 from automl_imb.errors import InputError, describe, unknown
 
 OWN_PACKAGE = "automl-imb"
-KINDS: dict[str, type[Spec]] = {each.kind: each for each in (SelectorSpec, SamplerSpec, ClassifierSpec, TunerSpec)}
+KINDS: dict[str, type[Spec]] = {
+    each.kind: each for each in (FeatureSpec, SelectorSpec, SamplerSpec, ClassifierSpec, TunerSpec)
+}
 # Naming this tuner, or none at all, gives a search without tuning.
 NO_TUNER = "none"
 

@@ -46,7 +46,7 @@ def make_parser() -> Parser:
     check.add_argument("name", metavar="NAME")
     new = actions.add_parser("new", help="write an installable plugin in ./NAME")
     new.add_argument("name", metavar="NAME")
-    new.add_argument("--kind", choices=KINDS, default="classifier", help="default: classifier")
+    new.add_argument("--kind", choices=(*KINDS, "features"), default="classifier", help="default: classifier")
 
     export = command("export", "write a model's search as Optuna studies")
     export.add_argument("model", metavar="MODEL", help="a model.zip, or the folder that holds it")
@@ -88,6 +88,7 @@ def _add_fit(fit: ArgumentParser) -> None:
     search.add_argument("--max-trials", metavar="N", type=int, help="with no time budget, the run is repeatable")
     for kind in KINDS:
         search.add_argument(f"--{kind}", metavar="NAME", action="append", help=f"search only the named {kind}s")
+    search.add_argument("--features", metavar="NAME", action="append", help="use the named feature makers, or none")
     search.add_argument("--outer-cv", metavar="K", type=int, help="folds of the estimate; 0 for no estimate")
     search.add_argument("--no-ensemble", action="store_true", help="return the best single candidate")
     search.add_argument("--scheduler", metavar="ADDRESS", help="run the trials on this Dask cluster")

@@ -24,6 +24,7 @@ def run(args: Namespace) -> None:
         classifiers=args.classifier,
         tuners=args.tuner,
         selectors=args.selector,
+        features=args.features,
         outer_cv="auto" if args.outer_cv is None else args.outer_cv or None,
         time_gap=args.time_gap,
         pos_label=args.pos_label,

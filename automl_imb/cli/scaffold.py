@@ -9,7 +9,9 @@ from automl_imb.errors import InputError
 from automl_imb.registry import Registry
 
 
-def write_package(name: str, kind: str, registry: Registry) -> None:
+def write_package(name: str, option: str, registry: Registry) -> None:
+    """``option`` names the kind as the command does, which for feature makers is "features"."""
+    kind = option.removesuffix("s")
     if not re.fullmatch(r"[A-Za-z]([\w-]*[A-Za-z0-9])?", name, re.ASCII):
         raise InputError(f"{name!r} cannot name a plugin. Start with a letter, and use letters, digits, _ and -.")
     if taken := registry.named(kind, name):
@@ -26,4 +28,4 @@ def write_package(name: str, kind: str, registry: Registry) -> None:
         text = templates.get_template(f"{template}.jinja").render(name=name, kind=kind, module=module, title=title)
         Path(name, file).write_text(text, encoding="utf-8")
     print(f"Wrote {name}/{module}.py, with a test. Next:\n  pip install --editable ./{name}")
-    print(f"  automl-imb plugins check {name}\n  automl-imb fit DATA --target COL --{kind} {name}")
+    print(f"  automl-imb plugins check {name}\n  automl-imb fit DATA --target COL --{option} {name}")

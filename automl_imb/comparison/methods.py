@@ -24,7 +24,9 @@ def method_settings(methods: Iterable[Method] | Mapping[str, Method], registry: 
 def _settings(method: Method, registry: Registry) -> dict[str, Any]:
     if method == "auto":
         return {}
-    plain = {f"{kind}s": [_nothing(kind, registry)] for kind in ("selector", "sampler")} | {"ensemble": False}
+    plain = {f"{kind}s": [_nothing(kind, registry)] for kind in ("feature", "selector", "sampler")} | {
+        "ensemble": False
+    }
     if isinstance(method, ClassifierSpec):
         return plain | {"classifiers": [method]}
     if isinstance(method, Mapping):
@@ -35,9 +37,9 @@ def _settings(method: Method, registry: Registry) -> dict[str, Any]:
         if not found:
             raise unknown("component", name, ["auto", *sorted({each.spec.name for each in registry.components})])
         if found[-1].build:  # "none" only says what is so anyway.
-            if (key := f"{found[-1].kind}s") in named:
+            if (key := f"{found[-1].kind}s") in named and key != "features":
                 raise InputError(f"The method {method!r} names two {key}. A method has one of each kind at most.")
-            named[key] = [name]
+            named.setdefault(key, []).append(name)
     if "classifiers" not in named:
         raise InputError(f"The method {method!r} names no classifier. Add one, as in smote+logistic.")
     return plain | named

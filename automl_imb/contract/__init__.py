@@ -7,7 +7,17 @@ from automl_imb.contract.hooks import hookimpl
 from automl_imb.contract.logistic import NEWTON_COLUMNS, fit_logistic, suits_newton
 from automl_imb.contract.origin import far_origin
 from automl_imb.contract.spaces import Choice, Float, Int, Params, Space
-from automl_imb.contract.specs import ClassifierSpec, DataSummary, SamplerSpec, SelectorSpec, Spec, Start, TunerSpec
+from automl_imb.contract.specs import (
+    ClassifierSpec,
+    ColumnSummary,
+    DataSummary,
+    FeatureSpec,
+    SamplerSpec,
+    SelectorSpec,
+    Spec,
+    Start,
+    TunerSpec,
+)
 from automl_imb.contract.thinning import thin
 from automl_imb.contract.tuner import History, Tuner
 
@@ -17,8 +27,10 @@ __all__ = [
     "Cache",
     "Choice",
     "ClassifierSpec",
+    "ColumnSummary",
     "Context",
     "DataSummary",
+    "FeatureSpec",
     "Float",
     "History",
     "Int",

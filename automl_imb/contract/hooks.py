@@ -1,8 +1,8 @@
-"""The four hooks. Each only announces specs."""
+"""The five hooks. Each only announces specs."""
 
 import pluggy
 
-from automl_imb.contract.specs import ClassifierSpec, SamplerSpec, SelectorSpec, TunerSpec
+from automl_imb.contract.specs import ClassifierSpec, FeatureSpec, SamplerSpec, SelectorSpec, TunerSpec
 
 GROUP = "automl_imb"
 hookimpl = pluggy.HookimplMarker(GROUP)
@@ -30,4 +30,10 @@ def automl_imb_tuners() -> list[TunerSpec]:
 @hookspec
 def automl_imb_selectors() -> list[SelectorSpec]:
     """Announce feature selectors."""
+    raise NotImplementedError
+
+
+@hookspec
+def automl_imb_features() -> list[FeatureSpec]:
+    """Announce feature makers."""
     raise NotImplementedError

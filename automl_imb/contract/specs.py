@@ -3,13 +3,28 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from importlib.util import find_spec
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from automl_imb.contract.signatures import parameter_names
 from automl_imb.contract.spaces import Choice, Float, Int, Params, Space
 from automl_imb.errors import InputError, unknown
 
 VIEWS = ("native", "coded", "encoded", "scaled", "ranked", "whitened", "projected")
+OPTIONAL_KINDS = ("feature", "sampler", "selector")
+
+
+class ColumnSummary(NamedTuple):
+    """One of the user's columns, as a feature maker will get it.
+
+    ``n_values`` is how many different values it has; for a number, among 2,000 rows. ``is_whole`` says whether a number
+    has no fractions there, and ``length`` is a text's mean number of characters.
+    """
+
+    name: str
+    type: str
+    n_values: int = 0
+    is_whole: bool = False
+    length: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -27,12 +42,19 @@ class DataSummary:
         and otherwise roughly as in the "encoded" view.
     n_scored
         Given to ``seconds`` and ``warm_up``: how many rows a fitted model then has to score.
+    columns
+        The user's columns that are in use. They are not given to the ``build`` of a selector, sampler or classifier.
     """
 
     class_counts: tuple[int, ...]
     n_features: int
     categorical: tuple[tuple[int, ...], ...] = ()
     n_scored: int = 0
+    columns: tuple[ColumnSummary, ...] = ()
+
+    def columns_of(self, column_type: str) -> list[ColumnSummary]:
+        """Those that are a "number", "category", "text" or "date"."""
+        return [column for column in self.columns if column.type == column_type]
 
     @property
     def n_rows(self) -> int:
@@ -74,7 +96,8 @@ class Spec:
     build
         A class or function that takes a point of ``space`` as keywords and returns the unfitted component. If it has a
         parameter named ``data``, that receives the `DataSummary` of the rows about to be fitted. The search sets
-        ``random_state`` and ``n_jobs`` on the result. ``None`` for a sampler or selector that does nothing.
+        ``random_state`` and ``n_jobs`` on the result. ``None`` for a feature maker, sampler or selector that does
+        nothing.
     space
         Parameters to search, or a function from a `DataSummary` to them.
     starts
@@ -122,7 +145,7 @@ class Spec:
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name or "+" in self.name:
             raise InputError(f"{self.name!r} cannot name a {self.kind}: use a word without '+'.")
-        if not callable(self.build) and not (self.build is None and self.kind in ("sampler", "selector")):
+        if not callable(self.build) and not (self.build is None and self.kind in OPTIONAL_KINDS):
             raise InputError(f"The {self.kind} {self.name!r} needs a class or function as build, not {self.build!r}.")
         if not callable(self.space):
             self._checked(self.space)
@@ -160,7 +183,50 @@ class Spec:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClassifierSpec(Spec):
+class CachingSpec(Spec):
+    """A spec whose component may share work between fits on the same rows, through a ``cache``.
+
+    Attributes
+    ----------
+    shared_cache
+        A name under which its ``cache`` is shared: specs that give the same name read each other's entries, so their
+        keys must mean the same. Without one, the cache is the spec's own.
+    """
+
+    shared_cache: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.shared_cache is not None and not (isinstance(self.shared_cache, str) and self.shared_cache):
+            raise InputError(f"The shared_cache of {self.name!r} must be a name or None, not {self.shared_cache!r}.")
+
+    @property
+    def cache_scope(self) -> tuple[str, str]:
+        """What sets its cache's entries apart from those of other specs. A shared name is never a spec's own scope."""
+        if self.shared_cache is None:
+            return ("own", self.name)
+        return ("shared", self.shared_cache)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureSpec(CachingSpec):
+    """A feature maker: a scikit-learn transformer from a frame of the user's columns to a frame of columns to add.
+
+    Training rows go through ``fit_transform``, so that it can cross-fit. See `Spec` for the shared fields.
+
+    Attributes
+    ----------
+    seconds
+        A function from a point and a `DataSummary` to the rough time of one fit, with the transform of the scored rows.
+    """
+
+    kind = "feature"
+
+    seconds: Callable[[Params, DataSummary], float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassifierSpec(CachingSpec):
     """A scikit-learn classifier with ``predict_proba`` or ``decision_function``. See `Spec` for the shared fields.
 
     The search itself takes two names out of a point: ``view`` overrides the field below, and ``balance`` weights each
@@ -176,9 +242,6 @@ class ClassifierSpec(Spec):
     refit
         Whether it ships in an ensemble as one fit on all the rows, instead of as the average of its fold models. That
         suits a classifier which is slow to predict and gains little from averaging.
-    shared_cache
-        A name under which its ``cache`` is shared: specs that give the same name read each other's entries, so their
-        keys must mean the same. Without one, the cache is the spec's own.
     validation
         Whether a ``fit`` that takes a `Context` gets rows set aside for early stopping; or a function from a point and
         a `DataSummary` to that. Without them it trains on all the rows.
@@ -196,7 +259,6 @@ class ClassifierSpec(Spec):
 
     view: str = "scaled"
     refit: bool = False
-    shared_cache: str | None = None
     validation: bool | Callable[[Params, DataSummary], bool] = True
     threads: bool = False
     stronger: Callable[[Params, DataSummary], Params | None] | None = None
@@ -207,18 +269,9 @@ class ClassifierSpec(Spec):
         super().__post_init__()
         if self.view not in VIEWS:
             raise unknown("view", self.view, VIEWS)
-        if self.shared_cache is not None and not (isinstance(self.shared_cache, str) and self.shared_cache):
-            raise InputError(f"The shared_cache of {self.name!r} must be a name or None, not {self.shared_cache!r}.")
 
     def wants_validation(self, params: Params, data: DataSummary) -> bool:
         return self.validation(params, data) if callable(self.validation) else self.validation
-
-    @property
-    def cache_scope(self) -> tuple[str, str]:
-        """What sets its cache's entries apart from those of other specs. A shared name is never a spec's own scope."""
-        if self.shared_cache is None:
-            return ("own", self.name)
-        return ("shared", self.shared_cache)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 
 from automl_imb.encoding.encoder import Encoder
+from automl_imb.encoding.made import MadeColumns, encode, joined, levels_of
 from automl_imb.encoding.views import View
 from automl_imb.schema.cells import Cells
 from automl_imb.schema.column import NESTED
@@ -34,6 +35,8 @@ class Features(TransformerMixin, BaseEstimator):
     random_state : int, default=0
     types : dict, optional
         As for `AutoImbClassifier`.
+    makers : sequence of transformers, default=()
+        Feature makers, whose columns are added before the view is taken.
     """
 
     def __init__(
@@ -45,13 +48,15 @@ class Features(TransformerMixin, BaseEstimator):
         day_first: bool | None = None,
         random_state: int = 0,
         types: Mapping[Any, str] | None = None,
+        makers: Sequence[Any] = (),
     ) -> None:
         self.view, self.drop, self.clock = view, drop, clock
         self.decimal, self.day_first, self.random_state = decimal, day_first, random_state
         self.types = types
+        self.makers = makers
 
     @classmethod
-    def of(cls, schema: Schema, encoder: Encoder, view: View) -> Features:
+    def of(cls, schema: Schema, encoder: Encoder, makers: Sequence[MadeColumns], view: View) -> Features:
         """The fitted transformer that these steps make up."""
         kinds = {column.name: column.kind for column in schema.columns}
         drop = tuple(name for name in schema.names if kinds and name not in kinds)
@@ -59,7 +64,11 @@ class Features(TransformerMixin, BaseEstimator):
         features = cls(
             view.name, drop, clock, **vars(schema.spelling), random_state=encoder.random_state, types=schema.types
         )
-        features.schema_, features.encoder_, features.view_ = schema, encoder, view
+        features.makers = tuple(clone(each.maker, safe=False) for each in makers)
+        features.schema_ = schema
+        features.encoder_ = encoder
+        features.makers_ = list(makers)
+        features.view_ = view
         return features
 
     def fit(self, X: Any, y: Any) -> Features:
@@ -70,12 +79,18 @@ class Features(TransformerMixin, BaseEstimator):
         check_order(X, y=y)
         self.schema_ = Schema.of_wide(X) or self._find_schema(X, y)
         self.encoder_ = Encoder(self.random_state, coded=self.view == "coded")
-        encoded = self.encoder_.fit_transform(self.schema_.transform(X), y)
-        self.view_ = View(self.view, self.encoder_.levels_).fit(encoded, y)
+        self.makers_ = [
+            MadeColumns(type(each).__name__, clone(each, safe=False), self.random_state) for each in self.makers
+        ]
+        table = self.schema_.transform(X)
+        codes = np.unique(y, return_inverse=True)[1]
+        made = [each.fit_transform(table.frame(), codes, {}) for each in self.makers_]
+        encoded = joined(self.encoder_, self.makers_, [self.encoder_.fit_transform(table, y), *made])
+        self.view_ = View(self.view, levels_of(self.encoder_, self.makers_)).fit(encoded, y)
         return self.view_.transform(encoded)
 
     def transform(self, X: Any) -> np.ndarray:
-        return self.view_.transform(self.encoder_.transform(self.schema_.transform(X)))
+        return self.view_.transform(encode(self.schema_.transform(X), self.encoder_, self.makers_))
 
     def _find_schema(self, X: Any, y: Any) -> Schema:
         frame = as_frame(X)

@@ -1,5 +1,6 @@
 """A worker's memory of shared work, bounded in bytes."""
 
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any
@@ -38,6 +39,22 @@ class BoundedCache:
             return self((scope, key), compute)
 
         return scoped
+
+
+class Stopwatch:
+    """Times the work that a fit did not find in the cache."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+
+    def timing[T](self, name: str, compute: Callable[[], T]) -> Callable[[], T]:
+        def timed() -> T:
+            start = time.perf_counter()
+            value = compute()
+            self.seconds[name] = time.perf_counter() - start
+            return value
+
+        return timed
 
 
 def _size(value: Any, depth: int) -> int:

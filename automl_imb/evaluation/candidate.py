@@ -1,7 +1,8 @@
 """A candidate, the task of fitting it once, and what comes back."""
 
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,23 +11,49 @@ import numpy as np
 from automl_imb.contract import Params
 
 STAGES = ("selector", "sampler", "classifier")
+# What the parameters of a feature maker start with, and what stands for no maker in a table.
+MAKER_PREFIX = "features__"
+NO_MAKERS = "none"
+# Stands for the encoder among the makers' names, none of which can have a "+".
+ENCODER = "+encoder"
 # The parameter that sets a candidate apart from the same one with another seed.
 SEED = "search__seed"
 
 
 class Recipe(NamedTuple):
-    """The names of a pipeline's components."""
+    """The names of a pipeline's components. Any number of feature makers come before the three `STAGES`."""
 
     selector: str
     sampler: str
     classifier: str
+    makers: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> Recipe:
+        """The reverse of `fields`. Model formats 1 to 3 have no features."""
+        makers = fields.get("features", NO_MAKERS)
+        return cls(*(fields[kind] for kind in STAGES), () if makers == NO_MAKERS else tuple(makers.split("+")))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.makers, self.selector, self.sampler, self.classifier)
 
     @property
     def name(self) -> str:
-        return "+".join(name for name in self if name != "none")
+        return "+".join(name for name in self.names if name != "none")
+
+    def fields(self) -> dict[str, str]:
+        """As a row of the leaderboard shows it."""
+        return {"features": "+".join(self.makers) or NO_MAKERS} | {kind: getattr(self, kind) for kind in STAGES}
 
     def components(self) -> list[tuple[str, str]]:
-        return list(zip(STAGES, self, strict=True))
+        """The kind and name of each."""
+        return list(zip(("feature",) * len(self.makers) + STAGES, self.names, strict=True))
+
+
+def stage_of(kind: str, name: str) -> str:
+    """What a component's parameters are filed under in a candidate."""
+    return MAKER_PREFIX + name if kind == "feature" else kind
 
 
 def prefixed(stage: str, params: Params) -> dict[str, Any]:
@@ -44,7 +71,7 @@ class Candidate:
 
     @cached_property
     def key(self) -> str:
-        return repr((*self.recipe, sorted(self.params.items()), self.rows))
+        return repr((*self.recipe.names, sorted(self.params.items()), self.rows))
 
     @cached_property
     def point(self) -> str:
@@ -61,7 +88,7 @@ class Candidate:
 
     def params_of(self, stage: str) -> dict[str, Any]:
         if stage == "classifier":
-            others = ("selector__", "sampler__", SEED)
+            others = ("selector__", "sampler__", MAKER_PREFIX, SEED)
             return {name: each for name, each in self.params.items() if not name.startswith(others)}
         prefix = f"{stage}__"
         return {name.removeprefix(prefix): each for name, each in self.params.items() if name.startswith(prefix)}
@@ -118,6 +145,9 @@ class Fit:
         How long the classifier took to score a held row, if that was measured.
     cut_short
         Whether a classifier that knew its deadline passed it, and so may have stopped before it was done.
+    shared_seconds
+        The part of ``seconds`` that went to the `ENCODER` and to each feature maker, by name. Later fits on the same
+        rows find that work done, and do not list it.
     """
 
     scores: np.ndarray
@@ -128,3 +158,4 @@ class Fit:
     model: bytes | None = None
     seconds_a_row: float | None = None
     cut_short: bool = False
+    shared_seconds: Mapping[str, float] = field(default_factory=dict)

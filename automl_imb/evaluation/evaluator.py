@@ -93,7 +93,7 @@ class Evaluator:
             model = replace(model, sampler=None)
         kept = cloudpickle.dumps(model) if task.keep else None
         counts = fitted.counts_before, fitted.rows.summary.class_counts
-        return Fit(scores, 0.0, *counts, own_classes, kept, seconds_a_row, fitted.cut_short)
+        return Fit(scores, 0.0, *counts, own_classes, kept, seconds_a_row, fitted.cut_short, fitted.shared_seconds)
 
     def _permute(self, task: Task) -> Fit:
         data, held_out = self.data, self.stages.splits[task.split].held_out
@@ -120,7 +120,8 @@ class Evaluator:
         return cloudpickle.loads(task.model) if task.model else self._fit(task).model
 
     def _fit(self, task: Task) -> Fitted:
-        return self.stages.fit(task, *(self._specs[each] for each in task.candidate.recipe.components()))
+        *makers, selector, sampler, classifier = (self._specs[each] for each in task.candidate.recipe.components())
+        return self.stages.fit(task, makers, selector, sampler, classifier)
 
 
 def _own_classes(model: FoldModel, features: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A candidate fitted on one training set."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from automl_imb.encoding.encoder import Encoder
+from automl_imb.encoding.made import MadeColumns, encode
 from automl_imb.encoding.views import View
 from automl_imb.evaluation.steps import ClassWeighted
 from automl_imb.schema.table import Table
@@ -28,13 +29,14 @@ class FoldModel:
     sampler: Any
     classifier: Any
     offset: np.ndarray
+    makers: Sequence[MadeColumns] = ()
 
     def features(self, viewed: np.ndarray) -> np.ndarray:
         return viewed if self.selector is None else viewed[:, self.selector.get_support()]
 
     def features_of(self, table: Table) -> np.ndarray:
         """What the classifier sees of rows that are not yet encoded."""
-        return self.features(self.view.transform(self.encoder.transform(table)))
+        return self.features(self.view.transform(encode(table, self.encoder, self.makers)))
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         """Uncalibrated scores on the scale of log odds: one column for two classes, else one a class."""

@@ -1,7 +1,7 @@
 """Fits a candidate's stages in turn. Candidates that begin with the same stages share them through a cache."""
 
 import weakref
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,12 +14,14 @@ from automl_imb.contract import Cache, Context, Params, Spec, thin
 from automl_imb.contract.context import Folds
 from automl_imb.contract.signatures import takes, takes_any_keyword
 from automl_imb.encoding.encoder import Encoder
+from automl_imb.encoding.made import MadeColumns, levels_of
 from automl_imb.encoding.names import feature_names
 from automl_imb.encoding.views import UNENCODED, View
 from automl_imb.evaluation.building import build, hold_to_one_thread
-from automl_imb.evaluation.cache import BoundedCache
-from automl_imb.evaluation.candidate import Task
+from automl_imb.evaluation.cache import BoundedCache, Stopwatch
+from automl_imb.evaluation.candidate import ENCODER, Task, stage_of
 from automl_imb.evaluation.fold_model import FoldModel
+from automl_imb.evaluation.making import Making
 from automl_imb.evaluation.rows import Rows, at
 from automl_imb.evaluation.steps import ClassWeighted, WholeCategories, class_weights
 from automl_imb.evaluation.training_rows import split_seed, training_rows
@@ -42,10 +44,11 @@ class Fitted:
     rows: Rows
     counts_before: tuple[int, ...]
     cut_short: bool
+    shared_seconds: dict[str, float]
 
 
 class Stages:
-    """Encodes, selects, samples and classifies, on any split of one run."""
+    """Encodes, makes features, selects, samples and classifies, on any split of one run."""
 
     def __init__(self, data: Dataset, plan: Plan, seed: int, cache_bytes: int) -> None:
         self.data = data
@@ -56,7 +59,9 @@ class Stages:
         self.cache = BoundedCache(cache_bytes)
         self._last_built: dict[str, Any] = {}
 
-    def fit(self, task: Task, selector_spec: Spec, sampler_spec: Spec, spec: Any) -> Fitted:
+    def fit(
+        self, task: Task, maker_specs: Sequence[Spec], selector_spec: Spec, sampler_spec: Spec, spec: Any
+    ) -> Fitted:
         candidate, split = task.candidate, task.split
         params = candidate.params_of("classifier")
         seed = split_seed(self.seed, split, candidate.seed)
@@ -65,10 +70,18 @@ class Stages:
             view_name = "scaled"  # Selectors and samplers need complete rows and comparable distances.
 
         coded = view_name == "coded"
-        key: Hashable = (split, min(candidate.rows or np.inf, len(self.splits[split].train)), coded)
-        encoder, rows = self.cache(key, lambda: self._encode(split, candidate.rows, coded))
-        key = (key, view_name)
-        view, rows = self.cache(key, lambda: self._view(view_name, encoder, rows))
+        size = min(candidate.rows or np.inf, len(self.splits[split].train))
+        key: Hashable = (split, size, coded)
+        watch = Stopwatch()
+        encoder, rows = self.cache(key, watch.timing(ENCODER, partial(self._encode, split, candidate.rows, coded)))
+        wanted = [(each, candidate.params_of(stage_of("feature", each.name))) for each in maker_specs]
+        key = (key, repr([(each.name, settings) for each, settings in wanted]), view_name)
+
+        def viewed() -> tuple[list[MadeColumns], View, Rows]:
+            makers, extended = self._making(split, size, rows).add_to(encoder, wanted, watch)
+            return makers, *self._view(view_name, encoder, makers, extended)
+
+        makers, view, rows = self.cache(key, viewed)
         key = (key, seed)
         if spec.wants_validation(params, rows.summary) and self._takes_context(spec, params, rows):
             key = (key, "validated")
@@ -93,7 +106,8 @@ class Stages:
         base = replace(base, threads=task.threads, cache=cache)
         classifier, offset = self._classify(spec, params, rows, split, seed, base)
         cut_short = base.out_of_time() and self._takes_context(spec, params, rows)
-        return Fitted(FoldModel(encoder, view, selector, sampler, classifier, offset), rows, counts_before, cut_short)
+        model = FoldModel(encoder, view, selector, sampler, classifier, offset, makers)
+        return Fitted(model, rows, counts_before, cut_short, watch.seconds)
 
     def _encode(self, split: int, most: int | None, coded: bool) -> tuple[Encoder, Rows]:
         data, seed = self.data, split_seed(self.seed, split)
@@ -107,13 +121,20 @@ class Stages:
         held_out_X = encoder.transform(data.table[held_out]) if len(held_out) else X[:0]
         return encoder, Rows(X, data.y[train], weights, held_out_X, train)
 
-    def _view(self, name: str, encoder: Encoder, rows: Rows) -> tuple[View, Rows]:
-        view = View(name, encoder.levels_).fit(rows.X, rows.y)
+    def _making(self, split: int, size: float, rows: Rows) -> Making:
+        seed = split_seed(self.seed, split)
+        folds = partial(self._folds, rows, seed)
+        return Making(
+            self.data, rows, self.splits[split].held_out, folds, self.time_gap, seed, self.cache, (split, size)
+        )
+
+    def _view(self, name: str, encoder: Encoder, makers: list[MadeColumns], rows: Rows) -> tuple[View, Rows]:
+        view = View(name, levels_of(encoder, makers)).fit(rows.X, rows.y)
         return view, replace(
             rows,
             X=view.transform(rows.X),
             held_out=view.transform(rows.held_out),
-            columns=tuple(feature_names(self.data.schema.columns, encoder, view)),
+            columns=tuple(feature_names(self.data.schema.columns, encoder, makers, view)),
             categorical=view.categorical_,
         )
 

@@ -16,7 +16,6 @@ from optuna.distributions import distribution_to_json
 from sklearn.base import BaseEstimator
 
 from automl_imb.contract import Spec
-from automl_imb.evaluation.candidate import STAGES
 from automl_imb.fitting.settings import Settings
 from automl_imb.metrics.custom import Custom
 from automl_imb.model.fitted import pipeline_steps
@@ -24,6 +23,7 @@ from automl_imb.model.recipe_code import pipeline_code
 from automl_imb.nested.run import Finished
 from automl_imb.registry import KINDS, OWN_PACKAGE, Registry
 from automl_imb.search.problem import Problem
+from automl_imb.search.results import feature_making
 from automl_imb.search.trial import Trial
 
 LIBRARIES = (
@@ -77,7 +77,7 @@ def search_facts(problem: Problem, finished: Finished, registry: Registry) -> di
         for column, each in zip(schema.columns if len(by_fold) else (), by_fold.T.tolist(), strict=False):
             importance[column.name] = [sum(each) / len(each), min(each), max(each)]
     recipes = dict.fromkeys(trial.candidate.recipe for trial in final.trials)
-    spaces = {"+".join(recipe): final.space.parameters(recipe).items() for recipe in recipes}
+    spaces = {"+".join(recipe.names): final.space.parameters(recipe).items() for recipe in recipes}
     return {
         "metric": problem.objective.name,
         "higher_is_better": problem.objective.sign > 0,
@@ -88,6 +88,7 @@ def search_facts(problem: Problem, finished: Finished, registry: Registry) -> di
         "best_code": pipeline_code(pipeline_steps(schema, shipped.best_model)),
         "outer_recipes": [[recipe_facts(*each) for each in search.archive.members] for search in finished.outer],
         "importance": importance,
+        "feature_making": feature_making(final).to_dict("records"),
         "spaces": {
             name: {key: distribution_to_json(each.distribution()) for key, each in space}
             for name, space in spaces.items()
@@ -103,7 +104,7 @@ def recipe_facts(weight: float, trial: Trial) -> dict[str, Any]:
     return {
         "trial": trial.number,
         "weight": weight,
-        **candidate.recipe._asdict(),
+        **candidate.recipe.fields(),
         "params": params,
         "rows": candidate.rows,
     }
@@ -159,7 +160,7 @@ def _captured_values(function: Callable[..., Any]) -> str:
 
 def foreign_code(problem: Problem, registry: Registry) -> dict[str, str]:
     """A digest for each component from outside this package, whose author may edit it between two runs."""
-    specs = (spec for kind in STAGES for spec in problem.components.specs[kind])
+    specs = problem.components.fitted()
     return {spec.name: code_digest(spec) for spec in specs if registry.package_of(spec) != OWN_PACKAGE}
 
 

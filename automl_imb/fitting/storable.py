@@ -1,15 +1,18 @@
 """Finds out at a plugin's first fit, rather than after the search, whether its models can be saved."""
 
+from typing import Any
+
 import cloudpickle
 
 from automl_imb.errors import ModelFileError, warn
 from automl_imb.evaluation.candidate import Candidate
+from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.model.trust import dump_trusted
 from automl_imb.registry import OWN_PACKAGE, Registry
 from automl_imb.search.space import Components
 
 # A sampler is not saved.
-SAVED_KINDS = ("selector", "classifier")
+SAVED_KINDS = ("feature", "selector", "classifier")
 
 
 class StorableCheck:
@@ -35,7 +38,7 @@ class StorableCheck:
         for kind, name in candidate.recipe.components():
             if spec := self._unchecked.pop((kind, name), None):
                 try:
-                    dump_trusted(getattr(cloudpickle.loads(model), kind), [spec])
+                    dump_trusted(_component(cloudpickle.loads(model), kind, name), [spec])
                 except ModelFileError as error:
                     if self._registry.package_of(spec):
                         self._faults[kind, name] = f"it cannot be saved. {str(error).rstrip('.')}"
@@ -46,3 +49,9 @@ class StorableCheck:
 
     def fault(self, candidate: Candidate) -> str | None:
         return next((self._faults[part] for part in candidate.recipe.components() if part in self._faults), None)
+
+
+def _component(model: FoldModel, kind: str, name: str) -> Any:
+    if kind == "feature":
+        return next(each for each in model.makers if each.name == name)
+    return getattr(model, kind)

@@ -78,6 +78,18 @@ class FittedModel:
             return self.classes.encode(best.classifier.predict(features)), proba
         return self.decision.rule.decide(proba, self._amounts(X, spelling)), proba
 
+    def made_columns(self) -> pd.DataFrame:
+        """Each column that some member makes, the most used first. Folds may choose different ones."""
+        all_names = [column.name for column in self.schema.columns]
+        rows: dict[tuple[str, str], dict[str, Any]] = {}
+        for member in self.members:
+            for maker in (maker for model in member.models for maker in model.makers):
+                for name, sources in maker.sources(all_names).items():
+                    row = {"column": name, "maker": maker.name, "sources": sources, "weight": 0.0}
+                    rows.setdefault((maker.name, name), row)["weight"] += member.weight / len(member.models)
+        table = pd.DataFrame(list(rows.values()), columns=["column", "maker", "sources", "weight"])
+        return table.set_index("column").sort_values("weight", ascending=False, kind="stable")
+
     @property
     def cost_columns(self) -> list[str]:
         """The columns from which the rule reads each row's costs."""
@@ -155,4 +167,4 @@ class FittedModel:
 
 def pipeline_steps(schema: Schema, model: FoldModel) -> list[tuple[str, Any]]:
     steps = [(name, step) for name in STAGES if (step := getattr(model, name)) is not None]
-    return [("features", Features.of(schema, model.encoder, model.view)), *steps]
+    return [("features", Features.of(schema, model.encoder, model.makers, model.view)), *steps]

@@ -1,13 +1,14 @@
 """From a table to calibrated probabilities."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from joblib import cpu_count
 
 from automl_imb.encoding.encoder import Encoder
+from automl_imb.encoding.made import MadeColumns, joined
 from automl_imb.encoding.views import View
 from automl_imb.evaluation.fold_model import FoldModel, corrected
 from automl_imb.execution.address_space import within_process_limits
@@ -36,10 +37,11 @@ class Predictor:
     def __init__(self, members: list[Member], stacked: bool) -> None:
         self._combine = pool if stacked else blend
         models = [model for member in members for model in member.models]
-        # Models that were fitted on the same rows share their encoder and views, which then run once.
+        # Models that were fitted on the same rows share their encoder, feature makers and views, which then run once.
         self._steps: dict[Encoder, dict[View, list[Any]]] = {}
         for at, model in enumerate(models):
             self._steps.setdefault(model.encoder, {}).setdefault(model.view, []).append((at, model, model.scorer()))
+        self._has_makers = any(model.makers for model in models)
         self._offsets, self._weights = np.array([each.offset for each in models]).T, [each.weight for each in members]
         counts = np.array([len(member.models) for member in members])
         self._means = np.repeat(np.diag(1 / counts), counts, axis=1)
@@ -69,13 +71,17 @@ class Predictor:
     @library_defaults()
     def _predict(self, table: Table) -> np.ndarray:
         # With a column's cells side by side, NumPy and the trees work through them far faster.
-        table = Table(np.asfortranarray(table.numbers), table.codes, table.counts)
+        table = replace(table, numbers=np.asfortranarray(table.numbers))
         classes, models = self._offsets.shape
         log_odds = np.empty((1 if classes == 2 else classes, models, len(table)))
+        frame = table.frame() if self._has_makers else None
         for encoder, views in self._steps.items():
             encoded = encoder.transform(table)
+            made: dict[MadeColumns, np.ndarray] = {}
             for view, users in views.items():
-                viewed = view.transform(encoded)
+                makers = users[0][1].makers
+                made |= {maker: maker.transform(frame) for maker in makers if maker not in made}
+                viewed = view.transform(joined(encoder, makers, [encoded, *(made[maker] for maker in makers)]))
                 for at, model, scorer in users:
                     log_odds[:, at] = scorer(model.features(viewed).copy("K"))  # A plugin may alter its input.
         log_proba = self._calibration.log_proba((self._means @ corrected(log_odds, self._offsets)).T)

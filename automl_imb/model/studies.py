@@ -3,12 +3,13 @@
 from typing import Any
 
 import optuna
+import pandas as pd
 from optuna.distributions import json_to_distribution
 from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
 from automl_imb.errors import InputError
-from automl_imb.evaluation.candidate import STAGES
+from automl_imb.evaluation.candidate import Recipe
 from automl_imb.model.fitted import Record
 
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
@@ -17,8 +18,9 @@ STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed"
 def export_studies(record: Record, storage: Any) -> dict[str, optuna.Study]:
     """A study for each recipe, holding the trials of all its tuners."""
     direction, studies = StudyDirection.MAXIMIZE if record.facts["higher_is_better"] else StudyDirection.MINIMIZE, {}
-    for names, trials in record.leaderboard.sort_values("trial").groupby(list(STAGES), sort=False):
-        name = "+".join(names)
+    board = record.leaderboard.sort_values("trial")
+    names = pd.Series(["+".join(Recipe.of(row).names) for row in board.to_dict("records")], board.index)
+    for name, trials in board.groupby(names, sort=False):
         try:
             studies[name] = optuna.create_study(storage=storage, study_name=name, direction=direction)
         except optuna.exceptions.DuplicatedStudyError as error:

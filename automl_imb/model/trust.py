@@ -7,12 +7,13 @@ from typing import Any
 from automl_imb.contract import DataSummary, Spec
 from automl_imb.contract.spaces import middle
 from automl_imb.encoding.encoder import Encoder
+from automl_imb.encoding.made import MadeColumns
 from automl_imb.encoding.views import View
 from automl_imb.errors import ModelFileError, describe, listing
 from automl_imb.evaluation.building import build
 from automl_imb.evaluation.steps import ClassWeighted, Relabelled
 
-CORE = (Encoder, View, ClassWeighted, Relabelled)
+CORE = (Encoder, MadeColumns, View, ClassWeighted, Relabelled)
 # The fitted state of scikit-learn's own estimators, which a plugin should not have to know of. A model file names
 # each class by the module that defines it, so there is no public way to name these.
 SCIKIT_LEARN = (

@@ -161,7 +161,7 @@ class Assessment:
             problem.data.y[rows],
             self._validation.weights,
             ~np.isin(rows, seen),
-            problem.encodes_labels,
+            problem.encodes_labels(trial.candidate),
         )
 
     def _tested(self, calibrations: list[Calibration], sharpener: Calibration | None) -> Predictions:

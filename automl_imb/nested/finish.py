@@ -3,11 +3,12 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import cloudpickle
 import numpy as np
 
-from automl_imb.evaluation.candidate import Fit, Recipe
+from automl_imb.evaluation.candidate import Fit, Recipe, stage_of
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.evaluation.importance import MOST_COLUMNS
 from automl_imb.evaluation.steps import Relabelled
@@ -43,7 +44,7 @@ class Finisher:
         self.others = others
         self.notes = notes
         self._scores = RowScores(self.final.problem.plan, self.dispatcher)
-        self._steps: dict[Hashable, object] = {}
+        self._steps: dict[Hashable, Any] = {}
         self._lost_recipes: set[Recipe] = set()
         self._is_out_of_time = False
 
@@ -237,12 +238,19 @@ class Finisher:
         return replace(model, classifier=Relabelled.of(model.classifier, self.final.problem.data.classes.labels))
 
     def _models(self, trial: Trial, splits: list[int]) -> list[FoldModel]:
-        """The fitted models, in which equal encoders and views are one object."""
+        """The fitted models, in which equal encoders, feature makers and views are one object."""
         models = []
         for split in splits:
             model = cloudpickle.loads(self.dispatcher.models[trial.candidate.key, split])
             rows = (split, trial.candidate.rows, model.encoder.coded)
             encoder = self._steps.setdefault(rows, model.encoder)
-            view = self._steps.setdefault((rows, model.view.name), model.view)
-            models.append(replace(model, encoder=encoder, view=view))
+            points = [
+                (each.name, repr(trial.candidate.params_of(stage_of("feature", each.name)))) for each in model.makers
+            ]
+            makers = [
+                self._steps.setdefault((split, trial.candidate.rows, point), each)
+                for point, each in zip(points, model.makers, strict=True)
+            ]
+            view = self._steps.setdefault((rows, *points, model.view.name), model.view)
+            models.append(replace(model, encoder=encoder, view=view, makers=makers))
         return models

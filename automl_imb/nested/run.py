@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from automl_imb.errors import SearchError
-from automl_imb.evaluation.candidate import STAGES
 from automl_imb.evaluation.evaluator import Evaluator
 from automl_imb.execution.base import STOPPED, Executor
 from automl_imb.finishing.decision import Evidence
@@ -56,7 +55,7 @@ class NestedSearch:
     ) -> None:
         self.notes = notes
         specs = problem.components.specs
-        fitted = [*(spec for kind in STAGES for spec in specs[kind]), *baseline.SPECS]
+        fitted = [*problem.components.fitted(), *baseline.SPECS]
         executor.start(Evaluator(problem.data, problem.plan, fitted, problem.seed, problem.threshold == "native"))
         forget_stale_fits(folder, executor, notes)
         budget = replace(budget, has_rivals=len(specs["classifier"]) > 1 or len(specs["sampler"]) > 1)

@@ -52,6 +52,8 @@ def _page(model: FittedModel, drawn: dict[str, bytes]) -> str:
         images={name: plots.as_image(svg) for name, svg in drawn.items()},
         slider=predictions and _slider(predictions, model),
         importance=sorted(facts["importance"].items(), key=lambda pair: -pair[1][0])[:SHOWN],
+        feature_making=words.describe_feature_making(model),
+        made=model.made_columns().head(SHOWN).reset_index().to_dict("records"),
         missing=facts["profile"]["missing"],
         columns=model.schema.describe().reset_index().to_dict("records") if model.schema.columns else [],
         heat=_heat(complete, facts["higher_is_better"]),

@@ -4,8 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from automl_imb.evaluation.candidate import STAGES, Recipe
+from automl_imb.errors import listing
+from automl_imb.evaluation.candidate import Recipe
 from automl_imb.model.fitted import FittedModel
+
+SHOWN_MADE = 4
 
 
 def summarise(model: FittedModel) -> dict[str, Any]:
@@ -21,6 +24,7 @@ def summarise(model: FittedModel) -> dict[str, Any]:
         "rule": describe_rule(model),
         "trials": len(record.leaderboard),
         "resampling": record.resampling.to_dict("records"),
+        "feature_making": facts.get("feature_making", []),
         "columns": model.schema.describe().to_dict("index") if model.schema.columns else {},
         "notes": model.notes,
         "mlflow": facts.get("mlflow"),
@@ -73,7 +77,7 @@ def describe_data(summary: dict[str, Any]) -> str:
 
 
 def recipe_name(recipe: dict[str, Any]) -> str:
-    return Recipe(*(recipe[kind] for kind in STAGES)).name
+    return Recipe.of(recipe).name
 
 
 def describe_model(summary: dict[str, Any]) -> str:
@@ -106,11 +110,21 @@ def describe_baseline(summary: dict[str, Any]) -> str | None:
 
 
 def describe_resampling(summary: dict[str, Any]) -> str:
+    return _verdicts(summary["resampling"], "sampler") or "No sampler was compared with none in this run."
+
+
+def describe_feature_making(model: FittedModel) -> str:
+    """Which feature makers helped, and the leading columns that the model makes. Empty if there is nothing to say."""
+    verdicts = _verdicts(model.record.facts.get("feature_making", []), "features")
+    if (made := model.made_columns()).empty:
+        return verdicts
+    return f"{verdicts} The model makes {listing(list(made.index), SHOWN_MADE)}.".strip()
+
+
+def _verdicts(rows: list[dict[str, Any]], subject: str) -> str:
     verdicts: dict[str, list[str]] = {}
-    for row in summary["resampling"]:
-        verdicts.setdefault(row["verdict"], []).append(row["sampler"])
-    if not verdicts:
-        return "No sampler was compared with none in this run."
+    for row in rows:
+        verdicts.setdefault(row["verdict"], []).append(row[subject])
     return " ".join(f"{verdict.capitalize()}: {', '.join(names)}." for verdict, names in sorted(verdicts.items()))
 
 

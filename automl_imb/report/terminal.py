@@ -41,6 +41,7 @@ def format_run(model: FittedModel) -> str:
         ("Columns", describe_columns(model.schema)),
         *(("Note", note) for note in summary["notes"]),
         ("Model", words.describe_model(summary)),
+        ("Features", words.describe_feature_making(model)),
         ("Resampling", words.describe_resampling(summary)),
         ("Decision", summary["rule"]),
     ]

@@ -53,7 +53,10 @@ class RunFolder:
         for (facts,) in self._query("SELECT facts FROM trials WHERE search = ? ORDER BY rowid", search):
             recipe, params, rows, tuner, origin = json.loads(facts)
             tuner = UNTUNED if origin in (START, COMPARISON) else tuner  # The release named one for those too.
-            steps.append(Try(Candidate(Recipe(*recipe), params, rows), origin, tuner))
+            selector, sampler, classifier, *makers = recipe
+            steps.append(
+                Try(Candidate(Recipe(selector, sampler, classifier, tuple(makers)), params, rows), origin, tuner)
+            )
         return steps
 
     def candidates(self) -> dict[str, Candidate]:
@@ -100,7 +103,8 @@ class RunFolder:
         if self._database and all(
             isinstance(each, bool | int | float | str | None) for each in candidate.params.values()
         ):
-            facts = [candidate.recipe, dict(candidate.params), candidate.rows, trial.tuner, trial.origin]
+            names = [*candidate.recipe[:3], *candidate.recipe.makers]
+            facts = [names, dict(candidate.params), candidate.rows, trial.tuner, trial.origin]
             self._write("trials", search, candidate.key, json.dumps(facts))
 
     def _query(self, query: str, *values: Any) -> list[Any]:

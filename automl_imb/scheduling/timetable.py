@@ -14,7 +14,7 @@ from automl_imb.scheduling.costs import Costs
 from automl_imb.scheduling.dispatcher import Dispatcher
 from automl_imb.scheduling.reserve import Reserve
 from automl_imb.search.state import Round, SearchState
-from automl_imb.search.trial import START
+from automl_imb.search.trial import FEATURE_TEST, START
 
 # However little of the budget is left after reading the data, this much is shared out.
 LEAST_SEARCHING_SECONDS = 0.05
@@ -136,7 +136,9 @@ class Timetable:
         if ended.was_given_up:  # As if it had run, or the search would offer such rounds without end.
             self._charged[search] += self._expected_charge(search, ended)
         elif (ended.trial.candidate.key, ended.folds[0].split) not in self.dispatcher.resumed:
-            self._charged[search] += sum(fit.seconds for fit in ended.fits) * self._own_part(search, ended.origin)
+            self._charged[search] += sum(fit.seconds for fit in ended.fits) * self._own_part(
+                search, ended.trial.candidate, ended.origin
+            )
         self.deadline = self.end - self.reserve.seconds() - self._restart_seconds
 
     def is_over(self, has_models: bool, waited_for_workers: float) -> bool:
@@ -201,7 +203,7 @@ class Timetable:
         fit, folds = costs.fit(candidate), len(search.scope.repeats[0])
         # Any of the final search's trials may become its best, which is refitted.
         refit = costs.refit(candidate) if search is self.final or search.problem.refits(candidate) else 0.0
-        if folds * fit * self._own_part(search, origin) + refit > left:
+        if folds * fit * self._own_part(search, candidate, origin) + refit > left:
             return False
         if search is not self.final:  # The clock, and the others' work, would tell it of labels that it must not see.
             return fit + refit <= self._searching_seconds * left / self._totals[search]
@@ -227,7 +229,7 @@ class Timetable:
         """For one fit. A longer run opens with more starts as well as with larger ones."""
         if not self.is_timed:
             return UNTIMED_FIT_SECONDS
-        fits = len(search.scope.repeats[0]) * self._own_part(search, START)
+        fits = len(search.scope.repeats[0]) * self._shared_part(search)
         seconds = min(self._totals[search] / fits, self.end)
         if search is not self.final and search not in self.outer:  # A baseline has only the one start.
             return seconds
@@ -252,13 +254,18 @@ class Timetable:
         totals |= {search: work * outer_share / len(self.outer) for search in self.outer}
         return totals | {self.final: work * (1 - outer_share - BASELINE_SHARE * bool(self.outer))}
 
-    def _own_part(self, search: SearchState, origin: str) -> float:
+    def _own_part(self, search: SearchState, candidate: Candidate, origin: str) -> float:
         """The share of its fits that a search pays for.
 
-        Only the starts are the same in every outer search whatever its labels, so only they count as shared.
+        Only the plain starts and the tests of feature makers do not follow from an outer search's labels, so only they
+        count as shared.
         """
+        is_plain_start = origin == START and candidate.recipe.makers == search.space.fixed_makers
+        return self._shared_part(search) if is_plain_start or origin == FEATURE_TEST else 1.0
+
+    def _shared_part(self, search: SearchState) -> float:
         folds = search.scope.repeats[0]
-        if origin != START or search is self.final:
+        if search is self.final:
             return 1.0
         return sum(1 / max(self._users[fold.split], 1) for fold in folds) / len(folds)
 
@@ -268,7 +275,7 @@ class Timetable:
 
     def _expected_charge(self, search: SearchState, running: Round) -> float:
         fit = self.costs[search].fit(running.trial.candidate)
-        return fit * len(running.folds) * self._own_part(search, running.origin)
+        return fit * len(running.folds) * self._own_part(search, running.trial.candidate, running.origin)
 
     def _outer_left(self, search: SearchState) -> float:
         members = (trial.candidate for _, trial in search.archive.members)

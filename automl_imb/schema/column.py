@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from automl_imb.schema.categories import MISSING, Vocabulary
 from automl_imb.schema.values import key
@@ -100,6 +101,10 @@ class Column:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.words)
+
+    @cached_property
+    def categorical(self) -> pd.CategoricalDtype:
+        return pd.CategoricalDtype(pd.Index(self.words, object))
 
     @cached_property
     def strays(self) -> frozenset[str]:

@@ -2,11 +2,14 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from automl_imb.contract import ColumnSummary
 from automl_imb.schema.labels import Classes
 from automl_imb.schema.schema import Schema
+from automl_imb.schema.summaries import summarise_columns
 from automl_imb.schema.table import Table
 
 
@@ -30,6 +33,10 @@ class Dataset:
     user_groups: np.ndarray | None = None
     dated: bool = False
     original_shares: np.ndarray | None = None
+
+    @cached_property
+    def column_summaries(self) -> tuple[ColumnSummary, ...]:
+        return summarise_columns(self.table)
 
     def fingerprint(self) -> str:
         """Changes with any value that the search can see. Run folders hold it, so its form must stay as it is."""

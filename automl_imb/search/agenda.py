@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice, product
 
 from automl_imb.contract import Spec, Start
-from automl_imb.evaluation.candidate import Recipe
+from automl_imb.evaluation.candidate import STAGES, Recipe
 from automl_imb.search.space import SearchSpace
 
 MOST_NAMED = 200
@@ -13,6 +13,8 @@ MOST_NAMED = 200
 TUNED_TRIALS = 2
 # They follow the dozen starts that do most for a small table.
 TUNED_RANK = 12.6
+# What each feature maker gives alone matters less than those starts too.
+EACH_MAKER_RANK = 12.7
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,13 @@ class ComparisonItem:
 
 
 @dataclass(frozen=True)
+class MakersItem:
+    """Add the feature makers to the first start: all ``together``, or so as to tell what each one gives."""
+
+    together: bool
+
+
+@dataclass(frozen=True)
 class TuningItem:
     """Take one point from a tuner. Whatever is ``None`` is the policy's choice."""
 
@@ -39,19 +48,27 @@ class TuningItem:
     tuner: str | None
 
 
-Item = StartItem | ComparisonItem | TuningItem
+Item = StartItem | ComparisonItem | MakersItem | TuningItem
 
 
 def make_agenda(space: SearchSpace) -> list[Item]:
-    ranked = sorted(_ranked_items(space), key=lambda pair: pair[0])
+    ranked = sorted([*_ranked_items(space), *_maker_items(space)], key=lambda pair: pair[0])
     items = [item for _, item in ranked]
     first = next(item.recipe for item in items if isinstance(item, StartItem))
     return _named_items(space, first) + items
 
 
+def _maker_items(space: SearchSpace) -> Iterator[tuple[float, Item]]:
+    if space.optional_makers:
+        first_start = min(space.starts(spec)[0].rank for spec in space.specs["classifier"].values())
+        wanted = min(space.starts(space.specs["feature"][name])[0].rank for name in space.optional_makers)
+        yield max(wanted, first_start), MakersItem(together=True)
+        yield max(wanted, first_start, EACH_MAKER_RANK), MakersItem(together=False)
+
+
 def _ranked_items(space: SearchSpace) -> Iterator[tuple[float, Item]]:
     for name, spec in space.specs["classifier"].items():
-        recipe = Recipe(space.base("selector"), space.base("sampler"), name)
+        recipe = Recipe(space.base("selector"), space.base("sampler"), name, space.fixed_makers)
         yield from ((start.rank, StartItem(recipe, start)) for start in space.starts(spec))
         if not spec.starts:
             yield from [(TUNED_RANK, TuningItem(recipe, None))] * TUNED_TRIALS
@@ -65,8 +82,8 @@ def _ranked_items(space: SearchSpace) -> Iterator[tuple[float, Item]]:
 
 def _named_items(space: SearchSpace, first: Recipe) -> list[Item]:
     """Every combination of what the user named, with the components of ``first`` for the other kinds."""
-    choices = [list(space.specs[kind]) if kind in space.named else [name] for kind, name in first.components()]
-    recipes = [Recipe(*names) for names in islice(product(*choices), MOST_NAMED)]
+    choices = [list(space.specs[kind]) if kind in space.named else [getattr(first, kind)] for kind in STAGES]
+    recipes = [Recipe(*names, first.makers) for names in islice(product(*choices), MOST_NAMED)]
     classifiers = space.specs["classifier"]
     items: list[Item] = [StartItem(recipe, space.starts(classifiers[recipe.classifier])[0]) for recipe in recipes]
     if "tuner" in space.named:

@@ -4,7 +4,8 @@ from dataclasses import replace
 from statistics import median
 
 from automl_imb.evaluation.candidate import Candidate
-from automl_imb.search.agenda import ComparisonItem, StartItem
+from automl_imb.search.agenda import ComparisonItem, MakersItem, StartItem
+from automl_imb.search.makers import adopted_makers, next_feature_test
 from automl_imb.search.state import SearchState
 from automl_imb.search.steps import Allowance, Step, Try
 from automl_imb.search.trial import COMPARISON, START
@@ -19,6 +20,9 @@ def next_opening(state: SearchState, allowance: Allowance) -> Step | None:
             step = _start(state, allowance, item, opened)
         elif state.running and not state.scored:  # The other items build on a result, and one is on its way.
             return None
+        elif isinstance(item, MakersItem):
+            test = next_feature_test(state, allowance, item.together)
+            step = test and replace(test, opened=opened - 1)  # The item may have further tests.
         elif isinstance(item, ComparisonItem):
             step = _comparison(state, allowance, item, opened)
         else:
@@ -31,9 +35,17 @@ def next_opening(state: SearchState, allowance: Allowance) -> Step | None:
 
 def _start(state: SearchState, allowance: Allowance, item: StartItem, opened: int) -> Try | None:
     candidate = Candidate(item.recipe, state.space.point(item.recipe, classifier=item.start.params))
+    if state.has_tried_point(candidate):
+        return None
+    candidate = state.space.with_makers(candidate, adopted_makers(state))
     if state.has_tried_point(candidate) or not state.may_try(candidate):
         return None
-    candidate = allowance.opening_size(state.space.on_rows(candidate, item.start.rows), place=opened)
+    candidate = state.space.on_rows(candidate, item.start.rows)
+    if MakersItem(together=True) in state.agenda[opened : opened + 1]:  # Their test is to have the same rows.
+        with_makers = state.space.with_makers(candidate, state.space.optional_makers)
+        candidate = state.space.on_rows(candidate, allowance.opening_size(with_makers, place=opened).rows)
+    else:
+        candidate = allowance.opening_size(candidate, place=opened)
     if state.problem.is_large:
         candidate = state.space.rounded_up(candidate)
     if state.scored and not allowance.affords(candidate, START):

@@ -1,18 +1,19 @@
 """Decides what a search does next. It is a plain function of the search's state and its allowance of time.
 
-A search opens with every component's starts. It then climbs a ladder with what has proved its worth: more rows, more
-folds, stronger settings, tuning, and more seeds. These go on side by side, each with a share of the time, so that a
-short run gets something of each. The search stops early only when no rung has anything left to give.
+A search opens with every component's starts. It then climbs a ladder with what has proved its worth: made features,
+more rows, more folds, stronger settings, tuning, and more seeds. These go on side by side, each with a share of the
+time, so that a short run gets something of each. The search stops early only when no rung has anything left to give.
 """
 
 import math
 from typing import NamedTuple
 
 from automl_imb.search import ladder
+from automl_imb.search.makers import with_features
 from automl_imb.search.opening import next_opening
 from automl_imb.search.state import SearchState
 from automl_imb.search.steps import Allowance, Step
-from automl_imb.search.trial import COMPARISON, START, TUNER, Trial
+from automl_imb.search.trial import COMPARISON, FEATURE_TEST, START, TUNER, Trial
 from automl_imb.search.tuning import next_tuning
 
 
@@ -110,7 +111,9 @@ def _pace(state: SearchState) -> Pace:
 
 
 def _account(trial: Trial) -> str:
-    return {START: "opening", COMPARISON: "opening", TUNER: "tuning"}.get(trial.origin, "climbing")
+    return {START: "opening", COMPARISON: "opening", FEATURE_TEST: "opening", TUNER: "tuning"}.get(
+        trial.origin, "climbing"
+    )
 
 
 def _is_closing(allowance: Allowance) -> bool:
@@ -118,6 +121,8 @@ def _is_closing(allowance: Allowance) -> bool:
 
 
 def _climb(state: SearchState, allowance: Allowance, is_opening: bool) -> Step | None:
+    if step := with_features(state, allowance, ladder.leaders(state)):
+        return step
     if step := ladder.more_rows(state, allowance, ladder.shipping(state)):
         return step
     if is_opening and len(state.scored) < _pace(state).trials_before_refining:

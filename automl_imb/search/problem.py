@@ -72,7 +72,7 @@ class Problem:
     def most_rows(self, candidate: Candidate) -> int | None:
         """The size that a candidate's training rows are thinned to. Limits that follow a sampler do not count."""
         specs = {(kind, spec.name): spec for kind, each in self.components.specs.items() for spec in each}
-        _, sampler, classifier = (specs[part] for part in candidate.recipe.components())
+        *_, sampler, classifier = (specs[part] for part in candidate.recipe.components())
         return candidate.rows or (None if sampler.build else classifier.max_rows)
 
     def checks_refit(self, scope: Scope, candidate: Candidate) -> bool:
@@ -83,12 +83,12 @@ class Problem:
         if not self.refits(candidate) or sum(len(fold.valid) for fold in scope.repeats[0]) < FEWEST_ROWS:
             return False
         left_out = len(self.plan.splits[scope.refit_split].train) - (self.most_rows(candidate) or np.inf)
-        return left_out > 0 or (self.refits_all and not self.encodes_labels)
+        return left_out > 0 or (self.refits_all and not self.encodes_labels(candidate))
 
-    @property
-    def encodes_labels(self) -> bool:
-        """Whether some category is wide enough to be encoded by its class shares."""
-        return any(column.kind == "category" and len(column.words) > NARROW for column in self.data.schema.columns)
+    def encodes_labels(self, candidate: Candidate) -> bool:
+        """Whether its features may hold the training labels: those of a maker, or a wide category's class shares."""
+        has_wide = any(column.kind == "category" and len(column.words) > NARROW for column in self.data.schema.columns)
+        return has_wide or bool(candidate.recipe.makers)
 
     def truth_of(self, rows: np.ndarray) -> Predictions:
         """The labels, weights and costs of some rows, with no probabilities yet."""
@@ -106,6 +106,8 @@ class Problem:
         for size in (each for each in levels if each <= NARROW):
             one_hot.append(tuple(range(width, width + (1 if size <= 2 else size))))
             width += len(one_hot[-1])
-        summary = DataSummary(tuple(counts.tolist()), width, tuple(one_hot), n_scored=len(splits[0].held_out))
+        summary = DataSummary(
+            tuple(counts.tolist()), width, tuple(one_hot), len(splits[0].held_out), data.column_summaries
+        )
         most_rows = max(len(split.train) for split in splits)
         return SearchSpace(self.components, summary, most_rows, data.weights is not None)

@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 
 from automl_imb.search.archive import Archive, standard_errors_apart
+from automl_imb.search.makers import control_of, feature_tests
 from automl_imb.search.state import SearchState
 from automl_imb.search.trial import Members, Trial
 
 # Several samplers are compared in one run, so one comparison must be clear to count.
 CLEAR = 2.5
-RESAMPLING = ["sampler", "classifier", "score", "score_without", "log_loss_change", "standard_errors", "verdict"]
+COMPARED = ["score", "score_without", "log_loss_change", "standard_errors", "verdict"]
+RESAMPLING = ["sampler", "classifier", *COMPARED]
+FEATURE_MAKING = ["features", "classifier", *COMPARED]
 
 
 def leaderboard(search: SearchState, members: Members) -> pd.DataFrame:
@@ -21,7 +24,7 @@ def leaderboard(search: SearchState, members: Members) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "trial": trial.number,
-            **dict(trial.candidate.recipe.components()),
+            **trial.candidate.recipe.fields(),
             "tuner": trial.tuner,
             "params": dict(trial.candidate.params),
             "score": trial.score,
@@ -48,8 +51,26 @@ def resampling(search: SearchState) -> pd.DataFrame:
         params = {name: value for name, value in candidate.params.items() if not name.startswith("sampler__")}
         control = by_key.get(replace(candidate, recipe=candidate.recipe._replace(sampler=none), params=params).key)
         if control and control is not trial and candidate.recipe.sampler not in rows:
-            rows[candidate.recipe.sampler] = _compared(search.archive, trial, control)
+            rows[candidate.recipe.sampler] = [*candidate.recipe[1:3], *_compared(search.archive, trial, control)]
     return pd.DataFrame(list(rows.values()), columns=RESAMPLING)
+
+
+def feature_making(search: SearchState) -> pd.DataFrame:
+    """The feature makers together, and then each one, against the same candidate without them."""
+    rows = []
+    if control := control_of(search):
+        tests = {makers: trial for makers, trial in feature_tests(search).items() if trial.status == "complete"}
+        tests[frozenset()] = control
+        most = max(tests, key=len)
+        for judged in dict.fromkeys([most, *(frozenset([name]) for name in search.space.optional_makers)]):
+            larger = next(
+                (each for each in (most, judged) if judged <= each and {each, each - judged} <= tests.keys()), None
+            )
+            if judged and larger:
+                name = "+".join(name for name in search.space.optional_makers if name in judged)
+                compared = _compared(search.archive, tests[larger], tests[larger - judged])
+                rows.append([name, control.candidate.recipe.classifier, *compared])
+    return pd.DataFrame(rows, columns=FEATURE_MAKING)
 
 
 def _compared(archive: Archive, trial: Trial, control: Trial) -> list[object]:
@@ -58,4 +79,4 @@ def _compared(archive: Archive, trial: Trial, control: Trial) -> list[object]:
     apart = standard_errors_apart(losses, reference)
     verdict = "helped" if apart < -CLEAR else "hurt" if apart > CLEAR else "no clear effect"
     change = (losses.sum() - reference.sum()) / archive.truth.weights.sum()
-    return [*trial.candidate.recipe[1:], score, score_without, change, apart, verdict]
+    return [score, score_without, change, apart, verdict]

@@ -1,6 +1,6 @@
 """What one search may try: the components that suit its data, their parameters, and the sizes to train them on."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from automl_imb.contract.signatures import takes
 from automl_imb.contract.spaces import middle
 from automl_imb.errors import InputError, describe
 from automl_imb.evaluation.building import build
-from automl_imb.evaluation.candidate import STAGES, Candidate, Recipe, prefixed
+from automl_imb.evaluation.candidate import MAKER_PREFIX, Candidate, Recipe, prefixed, stage_of
 
 # Training sizes come from one list, so that searches on nearly the same rows choose the same and share their fits.
 SIZES = [int(round(250 * 2 ** (step / 2), -1)) for step in range(2, 36)]
@@ -25,6 +25,10 @@ class Components:
 
     specs: Mapping[str, list[Any]]
     named: frozenset[str]
+
+    def fitted(self) -> list[Any]:
+        """The specs whose components are fitted, which are all but the tuners'."""
+        return [spec for kind, specs in self.specs.items() if kind != "tuner" for spec in specs]
 
 
 class SearchSpace:
@@ -51,7 +55,7 @@ class SearchSpace:
         self.data = data
         self.most_rows = most_rows
         self.named = components.named
-        self.specs: dict[str, dict[str, Any]] = {kind: {} for kind in components.specs}
+        self.specs: dict[str, dict[str, Any]] = {kind: {} for kind in ("feature", *components.specs)}
         self.left_out: dict[str, str] = {}
         self._parameters: dict[tuple[str, str], Space] = {}
         self._starts: dict[tuple[str, str], list[Start]] = {}
@@ -59,7 +63,7 @@ class SearchSpace:
             for spec in specs:
                 if not (reason := self._why_unsuitable(spec, weighted)):
                     self.specs[kind][spec.name] = spec
-                elif kind in self.named or not spec.missing_modules():
+                elif kind in self.named or not (kind == "feature" or spec.missing_modules()):
                     self.left_out[f"{kind} {spec.name!r}"] = reason
             if specs and not self.specs[kind]:
                 reasons = "".join(f" The {name} is left out: {reason}." for name, reason in self.left_out.items())
@@ -70,6 +74,26 @@ class SearchSpace:
         """Whether the tuners only list points, so that each point is to be scored once and in full."""
         tuners = self.specs["tuner"].values()
         return bool(tuners) and all(tuner.exhaustive for tuner in tuners)
+
+    @cached_property
+    def fixed_makers(self) -> tuple[str, ...]:
+        """The feature makers that every candidate has: those that the user named, unless "none" is among them."""
+        specs = self.specs["feature"]
+        return tuple(specs) if "feature" in self.named and all(spec.build for spec in specs.values()) else ()
+
+    @cached_property
+    def optional_makers(self) -> tuple[str, ...]:
+        """Those that must earn their place. A list of points is scored as it stands, unless the user named some."""
+        if self.fixed_makers or (self.is_exhaustive and "feature" not in self.named):
+            return ()
+        return tuple(name for name, spec in self.specs["feature"].items() if spec.build)
+
+    def with_makers(self, candidate: Candidate, names: Collection[str]) -> Candidate:
+        """The candidate with just these feature makers, each at its first start."""
+        recipe = candidate.recipe._replace(makers=tuple(name for name in self.specs["feature"] if name in names))
+        kept = {name: value for name, value in candidate.params.items() if not name.startswith(MAKER_PREFIX)}
+        added = {name: value for name, value in self.point(recipe).items() if name.startswith(MAKER_PREFIX)}
+        return self.on_rows(Candidate(recipe, added | kept), candidate.rows)
 
     def base(self, kind: str) -> str:
         """The selector or sampler that does nothing, or failing that the first."""
@@ -87,7 +111,7 @@ class SearchSpace:
 
     def parameters(self, recipe: Recipe) -> Space:
         """The recipe's one flat space."""
-        stages = (prefixed(kind, self._parameters[kind, name]) for kind, name in recipe.components())
+        stages = (prefixed(stage_of(kind, name), self._parameters[kind, name]) for kind, name in recipe.components())
         return {name: each for stage in stages for name, each in stage.items()}
 
     def starts(self, spec: Spec) -> list[Start]:
@@ -96,8 +120,10 @@ class SearchSpace:
 
     def point(self, recipe: Recipe, **chosen: Params) -> dict[str, Any]:
         """A candidate's parameters: those chosen for a stage, else the stage's first start."""
-        stages = {kind: chosen.get(kind, self._starts[kind, name][0].params) for kind, name in recipe.components()}
-        return {name: value for kind in STAGES for name, value in prefixed(kind, stages[kind]).items()}
+        point: dict[str, Any] = {}
+        for kind, name in recipe.components():
+            point |= prefixed(stage_of(kind, name), chosen.get(kind, self._starts[kind, name][0].params))
+        return point
 
     def on_rows(self, candidate: Candidate, rows: float | None) -> Candidate:
         """The candidate on ``rows`` rows, or on as many as there are and its components take."""

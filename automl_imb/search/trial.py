@@ -12,6 +12,8 @@ from automl_imb.finishing.calibration import Calibration
 START = "start"
 COMPARISON = "comparison"
 TUNER = "tuner"
+FEATURE_TEST = "feature test"
+WITH_FEATURES = "with features"
 MORE_ROWS = "more rows"
 STRONGER = "stronger"
 NEW_SEED = "new seed"

@@ -89,7 +89,8 @@ def _most_promising(state: SearchState, allowance: Allowance, by_recipe: dict[Re
         trials = by_recipe[recipe]
         # A summed log loss varies by about its square root between samples.
         nearness = 0 if best is None else math.exp(2 * (best - min(each.loss for each in trials)) / math.sqrt(best + 1))
-        promise = (weights[recipe] + nearness + LEAST_PROMISE) / EXTRA_STAGE ** len(state.space.active(recipe))
+        stages = len(state.space.active(recipe)) - len(recipe.makers)
+        promise = (weights[recipe] + nearness + LEAST_PROMISE) / EXTRA_STAGE**stages
         paid = [trials[0], *(each for each in trials if each.origin == TUNER)]
         return promise / sum(allowance.cost(each.candidate) + TRIAL_SECONDS for each in paid)
 

@@ -15,7 +15,7 @@ from automl_imb.report.summary import outer_folds, recipe_name, summarise
 from automl_imb.tracking.description import describe_model
 from automl_imb.tracking.process import LoggingProcess
 
-COMBINATION = ["selector", "sampler", "classifier", "tuner"]
+COMBINATION = ["features", "selector", "sampler", "classifier", "tuner"]
 TRIALS_FILE = "trials.json"
 # Names, values and steps.
 Metrics = Iterable[tuple[str, Any, int]]
@@ -48,7 +48,7 @@ class ParentRun:
             "mlflow.runName": f"{data['name']}, {summary['metric']}",
             **{f"data.{name}": value for name, value in data.items()},
             **{f"version.{name}": value for name, value in summary["versions"].items()},
-            **{f"best.{name}": summary["best"][name] for name in COMBINATION[:3]},
+            **{f"best.{name}": summary["best"][name] for name in COMBINATION[:-1]},
         }
         self._log(self.id, summary["settings"], _once(metrics), tags)
         profile = {"num_rows": data["rows"], "class_counts": data["class_counts"]}

@@ -136,15 +136,16 @@ def test_a_plugin_that_was_edited_is_fitted_again():
 
 def test_a_plugin_that_changed_without_an_edit_is_fitted_again():
     def build():
+        column = int(Path("column").read_text())
         return make_pipeline(FunctionTransformer(np.take, kw_args={"indices": [column], "axis": 1}), GaussianNB())
 
     def run(folder):
         return quick(classifiers=[ClassifierSpec("mine", build, trusted=[np.take])], run_dir=folder).fit(*blobs())
 
-    column = 0
+    Path("column").write_text("0")
     run("run")
     assert run("run").notes_[0].startswith("Resumed")
-    column = 1
+    Path("column").write_text("1")
     resumed = run("run")
     assert "The run folder's fits of mine no longer repeat, so they were run again." in resumed.notes_
     same(resumed, run(None))
