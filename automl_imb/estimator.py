@@ -57,6 +57,10 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
     time_gap : str, timedelta or float, default=0
         With ``time``, how long before its test rows a training window ends, such as "7d". A number counts seconds for
         dates, and else the column's own unit.
+    entities : list of column names, optional
+        With ``time``, the columns such as a card's or a shop's id whose earlier rows make a row's history.
+    label_delay : str, timedelta or float, optional
+        How long after a row its label is known, written as ``time_gap`` is. By default labels are no part of history.
     pos_label : optional
         The class that matters. By default the rarest.
     types : dict, optional
@@ -125,6 +129,8 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         outer_cv: Any = "auto",
         inner_cv: Any = "auto",
         time_gap: float | str | timedelta = 0,
+        entities: Any = None,
+        label_delay: float | str | timedelta | None = None,
         pos_label: Any = None,
         types: Mapping[Any, str] | None = None,
         drop: Any = None,
@@ -153,6 +159,8 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
             run_dir,
         )
         self.features = features
+        self.entities = entities
+        self.label_delay = label_delay
         self.types = types
         self.prevalence, self.tracking, self.random_state, self.verbose = prevalence, tracking, random_state, verbose
 
@@ -183,19 +191,29 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
             tracker.log(self.model_, self.save)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Each row's class under the model's decision rule."""
-        return self._fitted.classes.labels[self.model_.decide(X, spelling_of(vars(self)))[0]]
+    def predict(self, X: Any, history: Any = None) -> np.ndarray:
+        """Each row's class under the model's decision rule. ``history`` is as for `predict_proba`."""
+        return self.classes_[self._knowing(history).decide(X, spelling_of(vars(self)))[0]]
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Calibrated probabilities, a column for each of ``classes_``."""
-        return self._fitted.predict_proba(X, spelling_of(vars(self)))
+    def predict_proba(self, X: Any, history: Any = None) -> np.ndarray:
+        """Calibrated probabilities, a column for each of ``classes_``.
 
-    def predict_frame(self, X: Any) -> pd.DataFrame:
+        Parameters
+        ----------
+        X : pandas or polars frame, array or sparse matrix
+        history : (X, y) or frame, optional
+            For a model with ``entities``, what has happened since the training period. Labels may be missing. Its rows
+            may also be in ``X``, and may be later than the row that is scored.
+        """
+        return self._knowing(history).predict_proba(X, spelling_of(vars(self)))
+
+    def predict_frame(self, X: Any, history: Any = None) -> pd.DataFrame:
         """The columns ``prediction`` and ``probability_LABEL`` for each class, from one pass."""
-        return self._fitted.predict_frame(X, spelling_of(vars(self)))
+        return self._knowing(history).predict_frame(X, spelling_of(vars(self)))
 
-    def evaluate(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, by: Any = None) -> pd.DataFrame:
+    def evaluate(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, by: Any = None, history: Any = None
+    ) -> pd.DataFrame:
         """The same table as ``estimate_``, on later or external rows.
 
         Parameters
@@ -204,8 +222,10 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
             As for `fit`.
         by : array-like or column name, optional
             Gives the table, with a count of ``rows``, for each value of this column, which need not be a feature.
+        history : optional
+            As for `predict_proba`. The labels ``y`` are history too, once ``label_delay`` has passed.
         """
-        return self._fitted.evaluate(X, y, groups, sample_weight, by, spelling_of(vars(self)))
+        return self._knowing(history).evaluate(X, y, groups, sample_weight, by, spelling_of(vars(self)))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The model's own metric on these rows, negated if lower is better."""
@@ -313,6 +333,14 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.model_
 
+    def _knowing(self, history: Any) -> FittedModel:
+        if history is None:
+            return self._fitted
+        if isinstance(history, tuple | list) and len(history) != 2:
+            raise InputError("history must be a pair of rows and their labels, or the rows alone.")
+        X, y = history if isinstance(history, tuple | list) else (history, None)
+        return self._fitted.with_events(self._fitted.read_events(X, y, spelling_of(vars(self))))
+
     def _adopt(self, model: FittedModel) -> None:
         self.model_ = model
         # A plain attribute, as in scikit-learn: shap, for one, sets it.
@@ -357,6 +385,8 @@ def load(path: str | Path, plugins: Iterable[Spec] = ()) -> AutoImbClassifier:
     plain = ("time_budget", "max_trials", "samplers", "classifiers", "tuners", "selectors", "pos_label", "ensemble")
     estimator.set_params(**{name: settings[name] for name in plain})
     estimator.set_params(types=model.schema.types, features=settings.get("features"))
+    if history := model.history:
+        estimator.set_params(entities=list(history.reader.entities), label_delay=history.measures.delay)
     estimator._adopt(model)
     estimator._plugins = plugins
     return estimator

@@ -18,7 +18,7 @@ QUICK = ["--classifier", "logistic", "--sampler", "none", "--selector", "none", 
 
 def quick(*args, **params):
     plain = {"classifiers": ["logistic"], "samplers": ["none"], "selectors": ["none"], "max_trials": 1, "n_jobs": 1}
-    return AutoImbClassifier(*args, **plain | params)
+    return AutoImbClassifier(*args, **{"features": ["none"]} | plain | params)
 
 
 def blobs(rows=300, share=0.12, gap=1.5, features=4, seed=0):

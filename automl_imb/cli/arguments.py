@@ -77,6 +77,10 @@ def _add_fit(fit: ArgumentParser) -> None:
         default=0,
         help="such as 7d or 12h; or a number in the column's unit",
     )
+    columns.add_argument("--entity", metavar="COL", action="append", help="judge a row by this column's earlier rows")
+    columns.add_argument(
+        "--label-delay", metavar="GAP", type=time_gap, help="how long after a row its label is known, such as 7d"
+    )
     columns.add_argument(
         "--type", metavar="COL:KIND", action="append", help="read a column as a number, category, text or date"
     )
@@ -129,6 +133,7 @@ def _add_running(parser: Any) -> None:
 def _add_use(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model.zip, or the folder that holds it")
     _add_data(parser)
+    parser.add_argument("--history", metavar="FILE", help="the rows since training, with any labels that are known")
     _add_decision(parser)
 
 

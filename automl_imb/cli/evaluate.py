@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 
+from automl_imb.cli.history import with_history
 from automl_imb.cli.inputs import open_model
 from automl_imb.errors import InputError
 from automl_imb.model.file import to_json
@@ -17,7 +18,9 @@ def run(args: Namespace) -> None:
     if not (target := args.target or summary["data"]["target"]):
         raise InputError("The model does not know the name of its label column. Pass --target.")
     X, y = read_labelled(args.data, target, encoding=args.encoding, sheet=args.sheet)
-    for note in X.attrs["automl_imb.notes"]:
+    notes = list(X.attrs["automl_imb.notes"])
+    model.model_ = with_history(model.model_, args, notes)
+    for note in notes:
         print(printable(note), file=sys.stderr)
     table = model.evaluate(X, y, groups=args.group, sample_weight=args.weight, by=args.by)
     if args.by is None:

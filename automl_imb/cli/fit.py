@@ -27,6 +27,8 @@ def run(args: Namespace) -> None:
         features=args.features,
         outer_cv="auto" if args.outer_cv is None else args.outer_cv or None,
         time_gap=args.time_gap,
+        entities=args.entity,
+        label_delay=args.label_delay,
         pos_label=args.pos_label,
         types=_types(args.type),
         drop=args.drop,

@@ -6,6 +6,7 @@ from argparse import Namespace
 from typing import Any
 
 from automl_imb.contract import DataSummary
+from automl_imb.contract.specs import noun
 from automl_imb.errors import describe
 from automl_imb.registry import KINDS, Component, Registry, discover
 
@@ -44,7 +45,7 @@ def _check(name: str, registry: Registry) -> int:
     failed = False
     for kind in [kind for kind in KINDS if registry.named(kind, name)] or ["classifier"]:
         spec = registry.find(kind, name).spec
-        print(f"The {kind} {spec.name}")
+        print(f"The {noun(kind)} {spec.name}")
         for check, problem in run_checks(spec):
             print(f"  FAILED  {check}\n          {problem}" if problem else f"  ok      {check}")
             failed |= bool(problem)

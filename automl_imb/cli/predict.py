@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from automl_imb.cli.history import with_history
 from automl_imb.cli.inputs import model_file, open_model
 from automl_imb.cli.protected import check_output_file
 from automl_imb.estimator import AutoImbClassifier
@@ -27,6 +28,8 @@ def run(args: Namespace) -> None:
     answers = _answers(model, args, notes)
     if args.out:
         check_output_file(Path(args.out), model_file(args.model), Path(args.data))
+        if args.history:
+            check_output_file(Path(args.out), model_file(args.model), Path(args.history))
         save_chunks(answers, Path(args.out))
     else:
         write_csv_chunks(answers, sys.stdout)
@@ -38,9 +41,10 @@ def _answers(model: AutoImbClassifier, args: Namespace, notes: list[str]) -> Ite
     """Yield the ids and the answer of each row, in order."""
     gaps = GapCount(model.model_.schema.columns)
     spelling = Spelling(args.decimal, args.day_first)
+    fitted = with_history(model.model_, args, notes, also_data=True)
     for chunk in read_chunks(args.data, encoding=args.encoding, sheet=args.sheet, notes=notes):
         ids = chunk[list(dict.fromkeys(find_column(name, chunk) for name in args.id))]
-        answers = model.model_.predict_frame(chunk, spelling, gaps)
+        answers = fitted.predict_frame(chunk, spelling, gaps)
         yield pd.concat([_named_apart(ids, answers.columns, notes), answers], axis=1)
     notes.extend(gaps.warnings())
 

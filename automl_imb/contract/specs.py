@@ -323,6 +323,11 @@ class TunerSpec(Spec):
     exhaustive: bool = False
 
 
+def noun(kind: str) -> str:
+    """What a kind of component is called in a sentence."""
+    return "feature maker" if kind == "feature" else kind
+
+
 def _wanted(function: Callable[..., Any], offered: Params) -> dict[str, Any]:
     try:
         return {name: value for name, value in offered.items() if name in parameter_names(function)}

@@ -10,14 +10,18 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from automl_imb.encoding.encoder import Encoder
 from automl_imb.encoding.made import MadeColumns, encode, joined, levels_of
 from automl_imb.encoding.views import View
+from automl_imb.history.fitted import History
+from automl_imb.history.learning import learn_history
 from automl_imb.schema.cells import Cells
 from automl_imb.schema.column import NESTED
 from automl_imb.schema.frames import as_frame, check_order, has_names
 from automl_imb.schema.inference import asked_types, find_columns
 from automl_imb.schema.learning import learn
 from automl_imb.schema.parser import Parser
+from automl_imb.schema.preparing import prepare
 from automl_imb.schema.schema import Schema
-from automl_imb.schema.spelling import Spelling
+from automl_imb.schema.spelling import UNSTATED, Spelling
+from automl_imb.schema.table import Table
 
 
 class Features(TransformerMixin, BaseEstimator):
@@ -37,6 +41,8 @@ class Features(TransformerMixin, BaseEstimator):
         As for `AutoImbClassifier`.
     makers : sequence of transformers, default=()
         Feature makers, whose columns are added before the view is taken.
+    time, entities, label_delay : optional
+        Add the entities' history, as for `AutoImbClassifier`. ``label_delay`` is a number of seconds for dates.
     """
 
     def __init__(
@@ -49,14 +55,22 @@ class Features(TransformerMixin, BaseEstimator):
         random_state: int = 0,
         types: Mapping[Any, str] | None = None,
         makers: Sequence[Any] = (),
+        time: str | None = None,
+        entities: Sequence[str] = (),
+        label_delay: float | None = None,
     ) -> None:
         self.view, self.drop, self.clock = view, drop, clock
         self.decimal, self.day_first, self.random_state = decimal, day_first, random_state
         self.types = types
         self.makers = makers
+        self.time = time
+        self.entities = entities
+        self.label_delay = label_delay
 
     @classmethod
-    def of(cls, schema: Schema, encoder: Encoder, makers: Sequence[MadeColumns], view: View) -> Features:
+    def of(
+        cls, schema: Schema, encoder: Encoder, makers: Sequence[MadeColumns], view: View, history: History | None
+    ) -> Features:
         """The fitted transformer that these steps make up."""
         kinds = {column.name: column.kind for column in schema.columns}
         drop = tuple(name for name in schema.names if kinds and name not in kinds)
@@ -65,6 +79,10 @@ class Features(TransformerMixin, BaseEstimator):
             view.name, drop, clock, **vars(schema.spelling), random_state=encoder.random_state, types=schema.types
         )
         features.makers = tuple(clone(each.maker, safe=False) for each in makers)
+        if history:
+            reader = history.reader
+            features.set_params(time=reader.time.name, entities=reader.entities, label_delay=history.measures.delay)
+        features.history_ = history
         features.schema_ = schema
         features.encoder_ = encoder
         features.makers_ = list(makers)
@@ -77,12 +95,11 @@ class Features(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Any, y: Any) -> np.ndarray:
         check_order(X, y=y)
-        self.schema_ = Schema.of_wide(X) or self._find_schema(X, y)
+        table = self._learn_table(X, y)
         self.encoder_ = Encoder(self.random_state, coded=self.view == "coded")
         self.makers_ = [
             MadeColumns(type(each).__name__, clone(each, safe=False), self.random_state) for each in self.makers
         ]
-        table = self.schema_.transform(X)
         codes = np.unique(y, return_inverse=True)[1]
         made = [each.fit_transform(table.frame(), codes, {}) for each in self.makers_]
         encoded = joined(self.encoder_, self.makers_, [self.encoder_.fit_transform(table, y), *made])
@@ -90,7 +107,32 @@ class Features(TransformerMixin, BaseEstimator):
         return self.view_.transform(encoded)
 
     def transform(self, X: Any) -> np.ndarray:
-        return self.view_.transform(encode(self.schema_.transform(X), self.encoder_, self.makers_))
+        table = self.schema_.transform(X)
+        if self.history_:
+            table = self.history_.added_to(table, self.history_.reader.read(self.schema_, X, UNSTATED))
+        return self.view_.transform(encode(table, self.encoder_, self.makers_))
+
+    def _learn_table(self, X: Any, y: Any) -> Table:
+        """Set ``schema_`` and ``history_``, and return the training rows as those read them."""
+        self.history_: History | None = None
+        if not self.entities:
+            self.schema_ = Schema.of_wide(X) or self._find_schema(X, y)
+            return self.schema_.transform(X)
+        spelling = Spelling(self.decimal, self.day_first)
+        kept = [name for name in as_frame(X) if name not in (*self.drop, self.time)]
+        roles: dict[str, Any] = {"time": self.time, "entities": list(self.entities), "keep": kept}
+        data = prepare(
+            X,
+            y,
+            [],
+            types=self.types,
+            drop=[name for name in self.drop if name != self.time],
+            spelling=spelling,
+            **roles,
+        )
+        data, self.history_ = learn_history(data, X, y, self.label_delay, spelling)
+        self.schema_ = data.schema
+        return data.table
 
     def _find_schema(self, X: Any, y: Any) -> Schema:
         frame = as_frame(X)

@@ -32,7 +32,8 @@ class Recipe(NamedTuple):
     def of(cls, fields: Mapping[str, Any]) -> Recipe:
         """The reverse of `fields`. Model formats 1 to 3 have no features."""
         makers = fields.get("features", NO_MAKERS)
-        return cls(*(fields[kind] for kind in STAGES), () if makers == NO_MAKERS else tuple(makers.split("+")))
+        names = () if makers == NO_MAKERS else tuple(makers.split("+"))
+        return cls(fields["selector"], fields["sampler"], fields["classifier"], names)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -148,6 +149,8 @@ class Fit:
     shared_seconds
         The part of ``seconds`` that went to the `ENCODER` and to each feature maker, by name. Later fits on the same
         rows find that work done, and do not list it.
+    idle_makers
+        The feature makers that found no column to make.
     """
 
     scores: np.ndarray
@@ -159,3 +162,4 @@ class Fit:
     seconds_a_row: float | None = None
     cut_short: bool = False
     shared_seconds: Mapping[str, float] = field(default_factory=dict)
+    idle_makers: tuple[str, ...] = ()

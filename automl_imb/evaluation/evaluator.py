@@ -92,14 +92,17 @@ class Evaluator:
         if task.split != self.stages.all_rows_split:
             model = replace(model, sampler=None)
         kept = cloudpickle.dumps(model) if task.keep else None
+        idle = tuple(each.name for each in model.makers if not each.names_)
         counts = fitted.counts_before, fitted.rows.summary.class_counts
-        return Fit(scores, 0.0, *counts, own_classes, kept, seconds_a_row, fitted.cut_short, fitted.shared_seconds)
+        return Fit(
+            scores, 0.0, *counts, own_classes, kept, seconds_a_row, fitted.cut_short, fitted.shared_seconds, idle
+        )
 
     def _permute(self, task: Task) -> Fit:
         data, held_out = self.data, self.stages.splits[task.split].held_out
         model = self._model(task)
         falls = permutation_importance(
-            model, data.table[held_out], data.y[held_out], data.schema.columns, self.stages.seed
+            model, data.table[held_out], data.y[held_out], data.table.columns, self.stages.seed
         )
         return Fit(falls, 0.0, (), ())
 

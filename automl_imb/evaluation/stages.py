@@ -134,7 +134,7 @@ class Stages:
             rows,
             X=view.transform(rows.X),
             held_out=view.transform(rows.held_out),
-            columns=tuple(feature_names(self.data.schema.columns, encoder, makers, view)),
+            columns=tuple(feature_names(self.data.table.columns, encoder, makers, view)),
             categorical=view.categorical_,
         )
 

@@ -17,6 +17,7 @@ from sklearn.base import BaseEstimator
 
 from automl_imb.contract import Spec
 from automl_imb.fitting.settings import Settings
+from automl_imb.history.fitted import History
 from automl_imb.metrics.custom import Custom
 from automl_imb.model.fitted import pipeline_steps
 from automl_imb.model.recipe_code import pipeline_code
@@ -69,12 +70,12 @@ def data_facts(problem: Problem, fingerprint: str, X: Any, y: Any) -> dict[str, 
     }
 
 
-def search_facts(problem: Problem, finished: Finished, registry: Registry) -> dict[str, Any]:
+def search_facts(problem: Problem, finished: Finished, registry: Registry, history: History | None) -> dict[str, Any]:
     shipped, final, schema = finished.shipped, finished.final, problem.data.schema
     members, importance = [member[:2] for member in shipped.members], {}
     if finished.importances is not None:
         by_fold = finished.importances[~np.isnan(finished.importances).any(axis=1)]
-        for column, each in zip(schema.columns if len(by_fold) else (), by_fold.T.tolist(), strict=False):
+        for column, each in zip(problem.data.table.columns if len(by_fold) else (), by_fold.T.tolist(), strict=False):
             importance[column.name] = [sum(each) / len(each), min(each), max(each)]
     recipes = dict.fromkeys(trial.candidate.recipe for trial in final.trials)
     spaces = {"+".join(recipe.names): final.space.parameters(recipe).items() for recipe in recipes}
@@ -85,7 +86,7 @@ def search_facts(problem: Problem, finished: Finished, registry: Registry) -> di
         "plugins": plugin_facts([shipped.best, *(trial for _, trial in members)], registry),
         "recipes": [recipe_facts(*member) for member in members],
         "best": recipe_facts(1.0, shipped.best),
-        "best_code": pipeline_code(pipeline_steps(schema, shipped.best_model)),
+        "best_code": pipeline_code(pipeline_steps(schema, shipped.best_model, history)),
         "outer_recipes": [[recipe_facts(*each) for each in search.archive.members] for search in finished.outer],
         "importance": importance,
         "feature_making": feature_making(final).to_dict("records"),

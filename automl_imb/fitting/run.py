@@ -22,6 +22,7 @@ from automl_imb.fitting.profile import profile
 from automl_imb.fitting.settings import Settings
 from automl_imb.fitting.storable import StorableCheck
 from automl_imb.folds.plan import make_plan
+from automl_imb.history.learning import learn_history, suggestion
 from automl_imb.metrics.custom import as_objective
 from automl_imb.metrics.objectives import Cost, Objective
 from automl_imb.model.fitted import FittedModel, Record
@@ -58,6 +59,12 @@ def fit_model(
     with closing(_executor(settings)) as executor, _quiet_driver():
         notes += [f"Plugin unavailable, {source}: {cause}" for source, cause in registry.failures.items()]
         data = prepare(X, y, notes, **rows, **settings.reading)
+        gap = _gap(settings, data, notes)
+        history = None
+        if data.entities:
+            data, history = learn_history(data, X, y, settings.label_delay, settings.spelling)
+        elif data.time is not None:
+            notes += filter(None, [suggestion(data)])
         objective = with_column_names(as_objective(params["metric"], data.classes), list(data.schema.names))
         prevalence = population.prevalence_in_use(data, settings, notes)
         odds_for(prevalence, data.classes, np.bincount(data.y) / len(data.y))  # Refused now if unsound.
@@ -66,7 +73,7 @@ def fit_model(
         data, costs = population.with_counts_spread(data, costs, settings, notes)
         problem = Problem(
             data,
-            make_plan(data, params["outer_cv"], params["inner_cv"], settings.seed, _gap(settings, data), notes),
+            make_plan(data, params["outer_cv"], params["inner_cv"], settings.seed, gap, notes),
             components,
             objective,
             costs,
@@ -95,14 +102,22 @@ def fit_model(
             "settings": facts.plain_settings(settings),
             "data": facts.data_facts(problem, fingerprint, X, y),
             "profile": described,
-            **facts.search_facts(problem, finished, registry),
+            **facts.search_facts(problem, finished, registry, history),
             "seconds": time.monotonic() - started,
         },
     )
     calibrated = zip(shipped.members, shipped.calibrations, strict=True)
     members = [Member(weight, calibration, models) for (weight, _, models), calibration in calibrated]
     return FittedModel(
-        data.schema, data.classes, members, shipped.sharpening, shipped.best_model, finished.evidence, decision, record
+        data.schema,
+        data.classes,
+        members,
+        shipped.sharpening,
+        shipped.best_model,
+        finished.evidence,
+        decision,
+        record,
+        history=history,
     )
 
 
@@ -126,12 +141,16 @@ def _executor(settings: Settings) -> Executor:
     return Cluster(cluster, evaluator.__name__)
 
 
-def _gap(settings: Settings, data: Dataset) -> float:
-    """``time_gap`` in the unit of the data's time."""
-    given = settings.params["time_gap"]
-    if settings.time_gap and data.time is not None and not data.dated and not isinstance(given, Real):
-        raise InputError(f"The time holds plain numbers, so time_gap must be a number in their unit, not {given!r}.")
-    return settings.time_gap
+def _gap(settings: Settings, data: Dataset, notes: list[str]) -> float:
+    """How long before its test rows a training window ends. It may not hold a label that is not yet known."""
+    if data.time is None:
+        if settings.label_delay is not None:
+            notes.append("label_delay has no effect, since no time was given.")
+        return settings.time_gap
+    for name, length in (("time_gap", settings.time_gap), ("label_delay", settings.label_delay)):
+        if length and not data.dated and not isinstance(given := settings.params[name], Real):
+            raise InputError(f"The time holds plain numbers, so {name} must be a number in their unit, not {given!r}.")
+    return max(settings.time_gap, settings.label_delay or 0)
 
 
 @contextmanager

@@ -37,7 +37,8 @@ class Settings:
         timed = isinstance(budget, Real) and 0 < float(budget) < math.inf
         _require(timed or budget is None or budget == "auto", "time_budget", "a positive number of seconds", budget)
         _require(jobs is None or (isinstance(jobs, Integral) and jobs != 0), "n_jobs", "1 or more, or -1", jobs)
-        self.time_gap = _time_gap(params["time_gap"])
+        self.time_gap = _length(params["time_gap"], "time_gap")
+        self.label_delay = None if params["label_delay"] is None else _length(params["label_delay"], "label_delay")
         check_threshold(params["threshold"])
         self.max_trials: int | None = trials
         self.seconds = float(budget) if timed else DEFAULT_SECONDS if budget == "auto" and not trials else None
@@ -54,7 +55,7 @@ class Settings:
         """The keywords of `prepare` that these settings give."""
         return {
             "spelling": self.spelling,
-            **{name: self.params[name] for name in ("pos_label", "types", "drop", "keep")},
+            **{name: self.params[name] for name in ("pos_label", "types", "drop", "keep", "entities")},
         }
 
     def components(self, registry: Registry) -> Components:
@@ -83,13 +84,11 @@ def spelling_of(params: Mapping[str, Any]) -> Spelling:
     return Spelling(params["decimal"], params["day_first"])
 
 
-def _time_gap(given: Any) -> float:
+def _length(given: Any, name: str) -> float:
     gap = (
         float(given) if isinstance(given, Real) and not isinstance(given, np.timedelta64) else length_in_seconds(given)
     )
-    _require(
-        gap is not None and 0 <= gap < math.inf, "time_gap", "zero or more, or a length such as '7d' or '12h'", given
-    )
+    _require(gap is not None and 0 <= gap < math.inf, name, "zero or more, or a length such as '7d' or '12h'", given)
     return gap or 0.0
 
 

@@ -27,6 +27,7 @@ from automl_imb.model.checks.packing import check_sizes
 from automl_imb.model.fitted import FittedModel, Record
 from automl_imb.model.moved import moved_classes
 from automl_imb.model.predictor import Member
+from automl_imb.model.stored_history import flatten_history, restore_history
 from automl_imb.model.stored_schema import flatten_schema, restore_schema
 from automl_imb.model.trust import dump_trusted, trusted_types
 from automl_imb.registry import discover
@@ -150,6 +151,7 @@ def _flattened(model: FittedModel) -> dict[str, Any]:
         "members": [[each.weight, vars(each.calibration), [*map(steps, each.models)]] for each in model.members],
         "sharpening": model.sharpening and vars(model.sharpening),
         "stacked": model.stacked,
+        "history": flatten_history(model.history),
         "best": steps(model.best),
         "final": vars(evidence.final),
         "outer": [[*map(vars, pair)] for pair in evidence.outer],
@@ -190,4 +192,5 @@ def _restored(stored: dict[str, Any], run: dict[str, Any]) -> FittedModel:
         ),
         Record(pd.DataFrame(**run["leaderboard"]), pd.DataFrame(**run["resampling"]), run["notes"], run["facts"]),
         stored.get("stacked", False),  # Formats 1 to 3 average probabilities.
+        restore_history(stored.get("history")),
     )

@@ -1,6 +1,6 @@
 """All that a fit produces."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,9 @@ from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.finishing.calibration import Calibration
 from automl_imb.finishing.decision import Decision, Evidence
 from automl_imb.finishing.ensemble import sharpened
+from automl_imb.history.coverage import hole_warning
+from automl_imb.history.events import Events
+from automl_imb.history.fitted import History
 from automl_imb.metrics.groups import require_enough_groups
 from automl_imb.metrics.intervals import metric_table
 from automl_imb.metrics.predictions import Predictions, shift
@@ -49,6 +52,7 @@ class FittedModel:
     decision: Decision
     record: Record
     stacked: bool = True
+    history: History | None = None
 
     @property
     def notes(self) -> list[str]:
@@ -60,7 +64,19 @@ class FittedModel:
     def best_pipeline(self) -> Any:
         from imblearn.pipeline import Pipeline
 
-        return Pipeline(pipeline_steps(self.schema, self.best))
+        return Pipeline(pipeline_steps(self.schema, self.best, self.history))
+
+    def read_events(self, X: Any, y: Any, spelling: Spelling) -> Events:
+        """Rows that are to serve as history. ``y`` may be ``None``, or have gaps."""
+        if self.history is None:
+            raise InputError("This model has no entities, so it takes no history. Fit with --entity (entities=).")
+        check_order(X, y=y)
+        codes = None if y is None else self.classes.encode(y)
+        return self.history.reader.read(self.schema, X, spelling, codes, self.classes.positive)
+
+    def with_events(self, *sources: Events) -> FittedModel:
+        assert self.history is not None
+        return replace(self, history=self.history.with_events(*sources))
 
     def predict_proba(self, X: Any, spelling: Spelling) -> np.ndarray:
         return self._proba(self._table(X, spelling))
@@ -131,7 +147,8 @@ class FittedModel:
         """The labelled rows' predictions and decided classes, and the reader of those rows."""
         check_order(X, y=y, groups=groups, sample_weight=weights)
         codes = self.classes.encode(y)
-        decided, proba = self.decide(X, spelling)
+        model = self.with_events(self.read_events(X, y, spelling)) if self.history else self
+        decided, proba = model.decide(X, spelling)
         frame = as_frame(X) if self.schema.columns else pd.DataFrame(index=range(len(proba)))
         labelled = Roles.of_labelled(frame, codes, spelling, warn)
         roles, weights = labelled.weighted(declared_weights(frame) if weights is None else weights, warn)
@@ -152,7 +169,12 @@ class FittedModel:
         else:
             for sentence in gap_warnings(self.schema.columns, table):
                 warn(sentence)
-        return table
+        if self.history is None:
+            return table
+        rows = self.history.reader.read(self.schema, X, spelling)
+        if hole := hole_warning(self.history, rows):
+            (warn if gaps is None else gaps.remarks.append)(hole)
+        return self.history.added_to(table, rows)
 
     @cached_property
     def _predictor(self) -> Predictor:
@@ -165,6 +187,6 @@ class FittedModel:
         return self.schema.read_costs(X, self.cost_columns, spelling)
 
 
-def pipeline_steps(schema: Schema, model: FoldModel) -> list[tuple[str, Any]]:
+def pipeline_steps(schema: Schema, model: FoldModel, history: History | None) -> list[tuple[str, Any]]:
     steps = [(name, step) for name in STAGES if (step := getattr(model, name)) is not None]
-    return [("features", Features.of(schema, model.encoder, model.makers, model.view)), *steps]
+    return [("features", Features.of(schema, model.encoder, model.makers, model.view, history)), *steps]

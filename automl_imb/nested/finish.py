@@ -67,7 +67,7 @@ class Finisher:
 
     def importances(self, outer: list[SearchState]) -> np.ndarray | None:
         """By outer fold and column, for each fold's leading member, if there is time."""
-        columns = len(self.final.problem.data.schema.columns)
+        columns = len(self.final.problem.data.table.columns)
         if not 0 < columns <= MOST_COLUMNS or not self.timetable.has_time_for_importance(outer):
             return None
         tasks = [self.reserve.importance_task(search) for search in outer]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from automl_imb.contract.specs import noun
 from automl_imb.errors import SearchError
 from automl_imb.evaluation.evaluator import Evaluator
 from automl_imb.execution.base import STOPPED, Executor
@@ -110,7 +111,9 @@ class NestedSearch:
             notes.append("The search was interrupted; this is the best model that it had found.")
         elif reason := why_stopped_early(final, self.timetable.allowance(final)):
             notes.append(f"The search stopped early: {reason}.")
-        notes.extend(f"Retired the {kind} {name!r}: {why}." for (kind, name), why in final.retirement.causes.items())
+        notes.extend(
+            f"Retired the {noun(kind)} {name!r}: {why}." for (kind, name), why in final.retirement.causes.items()
+        )
         if not all(search.scored for search in self.outer):
             advice = "" if interrupted else self.timetable.advice()
             notes.append(f"There is no estimate: an outer fold finished no trial. {advice}".strip())

@@ -125,7 +125,7 @@ class Reserve:
                 task, costs = self.importance_task(search), self.costs[search]
                 if (task.candidate.key, task.split) not in self.dispatcher.models:
                     seconds += costs.refit(task.candidate)
-                shuffled_rows = min(PERMUTED_ROWS, len(search.scope.test) * len(self.problem.data.schema.columns))
+                shuffled_rows = min(PERMUTED_ROWS, len(search.scope.test) * len(self.problem.data.table.columns))
                 seconds += SEARCH_SECONDS + shuffled_rows * costs.scoring_a_row(task.candidate)
         return seconds / self.workers
 

@@ -17,7 +17,7 @@ from automl_imb.evaluation.candidate import Candidate, Fit, Recipe
 from automl_imb.search.steps import Try
 from automl_imb.search.trial import COMPARISON, START, UNTUNED, Trial
 
-FORMAT = 1
+FORMAT = 2
 FILE = "trials.db"
 # The entry of the code table that holds the libraries' versions. No component can have a "+" in its name.
 VERSIONS = "+versions"
@@ -41,9 +41,9 @@ class RunFolder:
     def fits(self) -> dict[tuple[str, int], Fit]:
         found = {}
         for candidate, split, facts, arrays in self._query("SELECT * FROM fits"):
-            seconds, before, after = json.loads(facts)
+            seconds, before, after, *idle_makers = json.loads(facts)
             stream = io.BytesIO(arrays)
-            fit = Fit(np.load(stream), seconds, tuple(before), tuple(after))
+            fit = Fit(np.load(stream), seconds, tuple(before), tuple(after), idle_makers=tuple(idle_makers))
             found[candidate, split] = replace(fit, own_classes=np.load(stream)) if stream.tell() < len(arrays) else fit
         return found
 
@@ -96,7 +96,8 @@ class RunFolder:
             for array in (fit.scores, fit.own_classes):
                 if array is not None:
                     np.save(arrays, array)
-            self._write("fits", *key, json.dumps([fit.seconds, fit.before, fit.after]), arrays.getvalue())
+            facts = [fit.seconds, fit.before, fit.after, *fit.idle_makers]
+            self._write("fits", *key, json.dumps(facts), arrays.getvalue())
 
     def add_trial(self, search: int, trial: Trial) -> None:
         candidate = trial.candidate

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from automl_imb.contract import ColumnSummary
+from automl_imb.schema.column import Column
 from automl_imb.schema.labels import Classes
 from automl_imb.schema.schema import Schema
 from automl_imb.schema.summaries import summarise_columns
@@ -19,7 +20,8 @@ class Dataset:
 
     ``groups`` joins the rows that must share a fold: those of one of the user's groups, and copies of one row.
     ``dated`` says whether ``time`` is in seconds, as opposed to a unit of the user's. ``original_shares`` holds
-    the classes' shares with each row counted once, if the table was oversampled.
+    the classes' shares with each row counted once, if the table was oversampled. ``entities`` names the columns
+    whose earlier rows are a row's history, and ``time_column`` then says how the time is read.
     """
 
     table: Table
@@ -33,6 +35,8 @@ class Dataset:
     user_groups: np.ndarray | None = None
     dated: bool = False
     original_shares: np.ndarray | None = None
+    entities: tuple[str, ...] = ()
+    time_column: Column | None = None
 
     @cached_property
     def column_summaries(self) -> tuple[ColumnSummary, ...]:

@@ -22,11 +22,12 @@ MOSTLY = 0.5
 
 
 class GapCount:
-    """Counts each column's missing and unknown cells, over one batch or many."""
+    """Counts each column's missing and unknown cells, over one batch or many. Its user may add ``remarks``."""
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = columns
         self.rows = 0
+        self.remarks: list[str] = []
         self._missing = Counter[str]()
         self._unknown = Counter[str]()
         self._outside = Counter[str]()
@@ -43,9 +44,9 @@ class GapCount:
                 self._missing[column.name] += int(np.count_nonzero(table.counts[:, span].getnnz(axis=1) == 0))
 
     def warnings(self) -> list[str]:
-        """A sentence for each column that has lost much."""
+        """A sentence for each column that has lost much, and the first of the remarks."""
         sentences = (warning(column) for column in self.columns for warning in (self._warning, self._range_warning))
-        return [sentence for sentence in sentences if sentence]
+        return [sentence for sentence in sentences if sentence] + self.remarks[:1]
 
     def _add_numbers(self, column: Column, values: np.ndarray) -> None:
         self._missing[column.name] += int(np.count_nonzero(np.isnan(values)))

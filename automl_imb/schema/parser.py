@@ -87,6 +87,13 @@ class Parser:
             return cells.spread(np.array(texts, object), "")
         return local_clock(*self.read_stamps(column, others), column.zone)
 
+    def read_instants(self, column: Column) -> np.ndarray:
+        """A time that puts rows in order: a number, or a date as seconds since 1970 in UTC."""
+        if column.kind == "number":
+            return self.read(column)
+        clock, offset = self.read_stamps(column)
+        return clock - np.nan_to_num(offset)
+
     def read_flags(self, columns: Sequence[Column]) -> dict[str, np.ndarray]:
         """For each column with flagged words: a row a row, and a column a word, with 1 where the cell holds it."""
         flags = {}

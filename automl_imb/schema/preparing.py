@@ -26,6 +26,7 @@ from automl_imb.schema.table import assemble, sparse_table
 ROLE_REASONS = {"groups": "it holds the groups", "weights": "it holds the weights", "drop": "it was dropped"}
 TIME_REASON = "it holds the time"
 CLOCK_REASON = "it holds the time, so only its weekday and hour are used"
+ENTITY_REASON = "it names an entity, so its history is used instead"
 NESTED_REASON = "it holds lists or records"
 
 
@@ -41,6 +42,7 @@ def prepare(
     types: Mapping[Any, str] | None = None,
     drop: Any = None,
     keep: Any = None,
+    entities: Any = None,
     spelling: Spelling = UNSTATED,
 ) -> Dataset:
     """Read the labels and the columns, set aside what cannot be used, and say so in ``notes``.
@@ -65,12 +67,14 @@ def prepare(
     time_column = found[find_column(time, frame)] if is_label(time, frame) else None
     order, dated = roles.time(time, time_column)
     user_groups = roles.groups(groups)
+    entity_names = _entity_names(entities, frame, time_column, found)
     if wide:
         table = sparse_table(wide.transform(X).counts[roles.kept])  # type: ignore[index]
         return Dataset(table, codes, classes, wide, roles.kept, user_groups, order, row_weights, user_groups, dated)
 
     wanted = find_columns_named(keep, frame)
     reasons = _not_features(found, frame, {"groups": groups, "weights": weights}, drop, notes)
+    reasons = {name: ENTITY_REASON for name in entity_names if name not in wanted} | reasons
     remarks = {}
     if time_column and time_column.name not in wanted | reasons.keys():
         # Later rows lie outside the times trained on, so only what recurs is of use.
@@ -96,7 +100,24 @@ def prepare(
     if pos_label is None:
         classes = with_rare_positive(classes, codes, row_weights, shares, notes)
     table = assemble(screened.columns, values, flags)
-    return Dataset(table, codes, classes, schema, roles.kept, joined, order, row_weights, user_groups, dated, shares)
+    data = Dataset(table, codes, classes, schema, roles.kept, joined, order, row_weights, user_groups, dated, shares)
+    if time_column and entity_names:
+        return replace(data, entities=entity_names, time_column=learn(parser, time_column, list(found.values()))[0])
+    return data
+
+
+def _entity_names(
+    entities: Any, frame: pd.DataFrame, time_column: Column | None, found: Mapping[str, Column]
+) -> tuple[str, ...]:
+    """In the table's order."""
+    named = find_columns_named(entities, frame)
+    if named and (time_column is None or time_column.kind not in ("number", "date")):
+        raise InputError(
+            "entities needs a time, given as the name of a column of dates or numbers: pass --time (time=)."
+        )
+    if unfit := [name for name in named if found[name].kind == NESTED or (time_column and name == time_column.name)]:
+        raise InputError(f"{listing(unfit)} cannot be an entity. Name a column such as a card's or a customer's id.")
+    return tuple(name for name in found if name in named)
 
 
 def _not_features(

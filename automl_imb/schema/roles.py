@@ -105,11 +105,7 @@ class Roles:
         if column is None or column.kind not in ("number", "date"):
             asked = {} if parser.numbers(cells.name).plain is None else {cells.name: "number"}
             column = find_columns(parser, asked)[0][cells.name]
-        if column.kind == "number":
-            order = parser.read(column)
-        else:
-            clock, offset = parser.read_stamps(column if column.kind == "date" else Column(cells.name, "date"))
-            order = clock - np.nan_to_num(offset)
+        order = parser.read_instants(column if column.kind in ("number", "date") else Column(cells.name, "date"))
         cells.require(~np.isnan(order), "a time")
         return order, column.kind != "number" or column.unit == SECONDS
 

@@ -69,7 +69,7 @@ class Schema:
             matrix = sparse.csr_matrix(check_array(X, accept_sparse="csr", dtype=float))
             check_width(matrix.shape[1], len(self.names))
             return sparse_table(matrix)
-        parser = self._parser(X, [column.name for column in self.columns], stated)
+        parser = self.parser(X, [column.name for column in self.columns], stated)
         return assemble(self.columns, parser.read_all(self.columns), parser.read_flags(self.columns))
 
     def read_costs(
@@ -78,7 +78,7 @@ class Schema:
         """The columns that hold a cost for each row, which need not be features. ``rows`` marks those to read."""
         if not names:
             return {}
-        parser = self._parser(X, names, stated, rows)
+        parser = self.parser(X, names, stated, rows)
         learnt = {column.name: column for column in self.columns if column.kind == "number"}
         costs = parser.read_all(
             [learnt.get(name) or Column(name, "number", decimal=self.spelling.decimal) for name in names]
@@ -95,6 +95,7 @@ class Schema:
         table.insert(1, "used", [name in used for name in self.names])
         return table
 
-    def _parser(self, X: Any, wanted: Sequence[str], stated: Spelling, rows: np.ndarray | None = None) -> Parser:
+    def parser(self, X: Any, wanted: Sequence[str], stated: Spelling, rows: np.ndarray | None = None) -> Parser:
+        """For the ``wanted`` ones of the training columns, wherever ``X`` has them."""
         frame, positions = locate(X, wanted, self.names, self.named)
         return Parser(cells_of(frame if rows is None else frame[rows], positions), stated)

@@ -116,7 +116,8 @@ def shuffled(table: Table, columns: Sequence[Column], order: np.ndarray) -> Iter
         pieces = array[:, : span.start], array[order][:, span], array[:, span.stop :]
         joined = sparse.hstack(pieces, format="csr") if block == "counts" else np.hstack(pieces)
         cells = {name: values[order] if name == column.name else values for name, values in table.cells.items()}
-        yield replace(table, cells=cells, **{block: joined})
+        changes: dict[str, Any] = {block: joined, "cells": cells}
+        yield replace(table, **changes)
 
 
 def sparse_table(matrix: sparse.csr_matrix) -> Table:

@@ -1,8 +1,9 @@
 """The list that a search opens with: every component's starts in order of rank, so that each gets a fair trial."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
+from typing import cast
 
 from automl_imb.contract import Spec, Start
 from automl_imb.evaluation.candidate import STAGES, Recipe
@@ -13,16 +14,18 @@ MOST_NAMED = 200
 TUNED_TRIALS = 2
 # They follow the dozen starts that do most for a small table.
 TUNED_RANK = 12.6
-# What each feature maker gives alone matters less than those starts too.
+# So does finding what each feature maker gives. On a large table, which may get no further, it follows the first few.
 EACH_MAKER_RANK = 12.7
+LARGE_EACH_MAKER_RANK = 0.5
 
 
 @dataclass(frozen=True)
 class StartItem:
-    """Fit a recipe at its classifier's start."""
+    """Fit a recipe at its classifier's start. With ``before_makers``, it is next tried with the feature makers."""
 
     recipe: Recipe
     start: Start
+    before_makers: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,19 +54,23 @@ class TuningItem:
 Item = StartItem | ComparisonItem | MakersItem | TuningItem
 
 
-def make_agenda(space: SearchSpace) -> list[Item]:
-    ranked = sorted([*_ranked_items(space), *_maker_items(space)], key=lambda pair: pair[0])
+def make_agenda(space: SearchSpace, is_large: bool) -> list[Item]:
+    ranked = sorted([*_ranked_items(space), *_maker_items(space, is_large)], key=lambda pair: pair[0])
     items = [item for _, item in ranked]
     first = next(item.recipe for item in items if isinstance(item, StartItem))
-    return _named_items(space, first) + items
+    control, *named = _named_items(space, first)
+    return [replace(cast(StartItem, control), before_makers=items[1:2] == [MakersItem(together=True)]), *named, *items]
 
 
-def _maker_items(space: SearchSpace) -> Iterator[tuple[float, Item]]:
+def _maker_items(space: SearchSpace, is_large: bool) -> Iterator[tuple[float, Item]]:
     if space.optional_makers:
         first_start = min(space.starts(spec)[0].rank for spec in space.specs["classifier"].values())
         wanted = min(space.starts(space.specs["feature"][name])[0].rank for name in space.optional_makers)
         yield max(wanted, first_start), MakersItem(together=True)
-        yield max(wanted, first_start, EACH_MAKER_RANK), MakersItem(together=False)
+        yield (
+            max(wanted, first_start, LARGE_EACH_MAKER_RANK if is_large else EACH_MAKER_RANK),
+            MakersItem(together=False),
+        )
 
 
 def _ranked_items(space: SearchSpace) -> Iterator[tuple[float, Item]]:
@@ -83,7 +90,7 @@ def _ranked_items(space: SearchSpace) -> Iterator[tuple[float, Item]]:
 def _named_items(space: SearchSpace, first: Recipe) -> list[Item]:
     """Every combination of what the user named, with the components of ``first`` for the other kinds."""
     choices = [list(space.specs[kind]) if kind in space.named else [getattr(first, kind)] for kind in STAGES]
-    recipes = [Recipe(*names, first.makers) for names in islice(product(*choices), MOST_NAMED)]
+    recipes = [Recipe._make([*names, first.makers]) for names in islice(product(*choices), MOST_NAMED)]
     classifiers = space.specs["classifier"]
     items: list[Item] = [StartItem(recipe, space.starts(classifiers[recipe.classifier])[0]) for recipe in recipes]
     if "tuner" in space.named:

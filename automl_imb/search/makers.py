@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from automl_imb.evaluation.candidate import Candidate
 from automl_imb.search.archive import standard_errors_apart
 from automl_imb.search.state import SearchState
 from automl_imb.search.steps import Allowance, Try
@@ -15,6 +16,10 @@ from automl_imb.search.trial import FEATURE_TEST, START, WITH_FEATURES, Trial
 
 # Made features cost time in every later fit and prediction, so they must gain so many standard errors.
 ADOPT_AT = 1.0
+# A test is dear if it costs this many times what its control does.
+DEAR_TEST = 1.7
+# With no time for the control's rows, the first test takes one of so many smaller sizes.
+SMALLER_SIZES = 3
 
 
 def control_of(state: SearchState) -> Trial | None:
@@ -27,14 +32,26 @@ def feature_tests(state: SearchState) -> dict[frozenset[str], Trial]:
     return {frozenset(each.candidate.recipe.makers): each for each in state.trials if each.origin == FEATURE_TEST}
 
 
+def busy_makers(trial: Trial) -> list[str]:
+    """Its makers, less those that are known to have made no column in any fold."""
+    makers = trial.candidate.recipe.makers
+    return [name for name in makers if not trial.fits or any(name not in fit.idle_makers for fit in trial.fits)]
+
+
 def adopted_makers(state: SearchState) -> tuple[str, ...]:
     """Those that a new candidate gets."""
     tests = [trial for trial in feature_tests(state).values() if trial.status == "complete"]
     if not tests or not (control := control_of(state)):
         return state.space.fixed_makers
     best = min(tests, key=lambda each: _first_losses(state, each).sum())
-    has_earned = standard_errors_apart(_first_losses(state, best), _first_losses(state, control)) < -ADOPT_AT
+    has_earned = _standard_errors(state, best, control) < -ADOPT_AT
     return best.candidate.recipe.makers if has_earned and state.retirement.allows(best.candidate.recipe) else ()
+
+
+def sets_size_of(state: SearchState, allowance: Allowance, control: Candidate) -> Candidate:
+    """The candidate by whose cost the control's rows are chosen: its test, if there would else be no time for that."""
+    test = state.space.with_makers(control, state.space.optional_makers)
+    return test if allowance.cost(test) > DEAR_TEST * allowance.cost(control) else control
 
 
 def next_feature_test(state: SearchState, allowance: Allowance, together: bool) -> Try | None:
@@ -45,7 +62,7 @@ def next_feature_test(state: SearchState, allowance: Allowance, together: bool) 
         if makers and makers not in tests:
             sizes = state.space.sizes(state.space.with_makers(control.candidate, makers))
             # On fewer rows than the control, makers that matter much can still win. What each gives would be unclear.
-            for candidate in sizes if together else sizes[:1]:
+            for candidate in sizes[: 1 + SMALLER_SIZES] if together else sizes[:1]:
                 if state.may_try(candidate) and allowance.affords(candidate, FEATURE_TEST):
                     return Try(candidate, FEATURE_TEST)
     return None
@@ -65,16 +82,21 @@ def with_features(state: SearchState, allowance: Allowance, trials: Iterable[Tri
 
 
 def _sets_that_tell_apart(state: SearchState, control: Trial) -> list[frozenset[str]]:
-    """All the makers but one, for each one. If they could not run together, each alone and then those that ran."""
+    """Each maker left out in turn. If they could not run together, each alone, and then all of those that ran."""
     everything, tests = frozenset(state.space.optional_makers), feature_tests(state)
     together = tests.get(everything)
     if together is None or together.status in ("failed", "pruned"):
         alone = [frozenset([name]) for name in state.space.optional_makers]
         working = [each for each in alone if each in tests and tests[each].status == "complete"]
         return [*alone, frozenset().union(*working)]
-    if together.status == "complete" and _first_losses(state, together).sum() >= _first_losses(state, control).sum():
+    if together.status == "complete" and abs(_standard_errors(state, together, control)) < ADOPT_AT:
         return []
-    return [everything - {name} for name in state.space.optional_makers]
+    busy = busy_makers(together)
+    return [everything - {name} for name in busy] if len(busy) > 1 else []
+
+
+def _standard_errors(state: SearchState, trial: Trial, control: Trial) -> float:
+    return standard_errors_apart(_first_losses(state, trial), _first_losses(state, control))
 
 
 def _first_losses(state: SearchState, trial: Trial) -> np.ndarray:

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from statistics import median
 
-from automl_imb.evaluation.candidate import Candidate
+from automl_imb.evaluation.candidate import Candidate, Recipe
 from automl_imb.search.agenda import ComparisonItem, MakersItem, StartItem
-from automl_imb.search.makers import adopted_makers, next_feature_test
+from automl_imb.search.makers import adopted_makers, next_feature_test, sets_size_of
 from automl_imb.search.state import SearchState
 from automl_imb.search.steps import Allowance, Step, Try
 from automl_imb.search.trial import COMPARISON, START
@@ -41,11 +41,8 @@ def _start(state: SearchState, allowance: Allowance, item: StartItem, opened: in
     if state.has_tried_point(candidate) or not state.may_try(candidate):
         return None
     candidate = state.space.on_rows(candidate, item.start.rows)
-    if MakersItem(together=True) in state.agenda[opened : opened + 1]:  # Their test is to have the same rows.
-        with_makers = state.space.with_makers(candidate, state.space.optional_makers)
-        candidate = state.space.on_rows(candidate, allowance.opening_size(with_makers, place=opened).rows)
-    else:
-        candidate = allowance.opening_size(candidate, place=opened)
+    sized = sets_size_of(state, allowance, candidate) if item.before_makers else candidate
+    candidate = state.space.on_rows(candidate, allowance.opening_size(sized, place=opened).rows)
     if state.problem.is_large:
         candidate = state.space.rounded_up(candidate)
     if state.scored and not allowance.affords(candidate, START):
@@ -57,7 +54,7 @@ def _comparison(state: SearchState, allowance: Allowance, item: ComparisonItem, 
     if not (control := _control(state, allowance)):
         return None
     kind = item.spec.kind
-    recipe = control.recipe._replace(**{kind: item.spec.name})
+    recipe = Recipe.of(control.recipe.fields() | {kind: item.spec.name})
     params = state.space.point(recipe, classifier=control.params_of("classifier"), **{kind: item.start.params})
     candidate = state.space.on_rows(Candidate(recipe, params), control.rows)
     if not state.may_try(candidate) or not allowance.affords(candidate, COMPARISON):

@@ -121,9 +121,8 @@ def _is_closing(allowance: Allowance) -> bool:
 
 
 def _climb(state: SearchState, allowance: Allowance, is_opening: bool) -> Step | None:
-    if step := with_features(state, allowance, ladder.leaders(state)):
-        return step
-    if step := ladder.more_rows(state, allowance, ladder.shipping(state)):
+    step: Step | None = with_features(state, allowance, ladder.leaders(state))
+    if step := step or ladder.more_rows(state, allowance, ladder.shipping(state)):
         return step
     if is_opening and len(state.scored) < _pace(state).trials_before_refining:
         return None

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from automl_imb.search.archive import Archive, standard_errors_apart
-from automl_imb.search.makers import control_of, feature_tests
+from automl_imb.search.makers import busy_makers, control_of, feature_tests
 from automl_imb.search.state import SearchState
 from automl_imb.search.trial import Members, Trial
 
@@ -57,20 +57,23 @@ def resampling(search: SearchState) -> pd.DataFrame:
 
 def feature_making(search: SearchState) -> pd.DataFrame:
     """The feature makers together, and then each one, against the same candidate without them."""
-    rows = []
+    rows: dict[str, list[object]] = {}
     if control := control_of(search):
         tests = {makers: trial for makers, trial in feature_tests(search).items() if trial.status == "complete"}
-        tests[frozenset()] = control
-        most = max(tests, key=len)
-        for judged in dict.fromkeys([most, *(frozenset([name]) for name in search.space.optional_makers)]):
-            larger = next(
-                (each for each in (most, judged) if judged <= each and {each, each - judged} <= tests.keys()), None
-            )
-            if judged and larger:
-                name = "+".join(name for name in search.space.optional_makers if name in judged)
-                compared = _compared(search.archive, tests[larger], tests[larger - judged])
-                rows.append([name, control.candidate.recipe.classifier, *compared])
-    return pd.DataFrame(rows, columns=FEATURE_MAKING)
+        for makers, trial in sorted(tests.items(), key=lambda pair: -len(pair[0])):
+            busy = busy_makers(trial)
+            pairs = [(name, tests.get(makers - {name})) for name in busy]
+            if not rows or len(busy) == 1:
+                pairs.insert(0, ("+".join(busy), control))
+            for name, without in pairs:
+                if name and without and name not in rows:
+                    compared = _compared(search.archive, trial, without)
+                    # A test on fewer rows than its control can show a gain, but not that there is none.
+                    if trial.candidate.rows == without.candidate.rows or (
+                        without is control and compared[-1] == "helped"
+                    ):
+                        rows[name] = [name, trial.candidate.recipe.classifier, *compared]
+    return pd.DataFrame(list(rows.values()), columns=FEATURE_MAKING)
 
 
 def _compared(archive: Archive, trial: Trial, control: Trial) -> list[object]:

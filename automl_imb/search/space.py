@@ -8,6 +8,7 @@ from typing import Any
 from automl_imb.contract import DataSummary, Params, Space, Spec, Start
 from automl_imb.contract.signatures import takes
 from automl_imb.contract.spaces import middle
+from automl_imb.contract.specs import noun
 from automl_imb.errors import InputError, describe
 from automl_imb.evaluation.building import build
 from automl_imb.evaluation.candidate import MAKER_PREFIX, Candidate, Recipe, prefixed, stage_of
@@ -64,10 +65,10 @@ class SearchSpace:
                 if not (reason := self._why_unsuitable(spec, weighted)):
                     self.specs[kind][spec.name] = spec
                 elif kind in self.named or not (kind == "feature" or spec.missing_modules()):
-                    self.left_out[f"{kind} {spec.name!r}"] = reason
+                    self.left_out[f"{noun(kind)} {spec.name!r}"] = reason
             if specs and not self.specs[kind]:
                 reasons = "".join(f" The {name} is left out: {reason}." for name, reason in self.left_out.items())
-                raise InputError(f"No {kind} suits this data.{reasons} Name another, or use the defaults.")
+                raise InputError(f"No {noun(kind)} suits this data.{reasons} Name another, or use the defaults.")
 
     @cached_property
     def is_exhaustive(self) -> bool:

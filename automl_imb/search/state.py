@@ -79,7 +79,7 @@ class SearchState:
         self.problem = problem
         self.scope = scope
         self.space = problem.space(scope)
-        self.agenda = make_agenda(self.space)
+        self.agenda = make_agenda(self.space, problem.is_large)
         self.rows = np.sort(_valid_rows(scope.repeats[0]))
         self.earlier = deque(step for step in earlier if self.space.holds(step.candidate.recipe))
         self.trials: list[Trial] = []

@@ -45,4 +45,7 @@ def input_types(model: FittedModel) -> dict[str, str]:
         column.name: "double" if column.kind == "number" and column.plain else "string"
         for column in model.schema.columns
     }
+    if model.history:
+        reader = model.history.reader
+        types |= {name: "string" for name in (reader.time.name, *reader.entities) if name not in types}
     return types | {cost: "double" for cost in model.cost_columns if cost not in types}

@@ -30,6 +30,8 @@ def test_learns_mixed_columns_and_several_classes_and_survives_saving(spec):
     model.save("model.zip")
     np.testing.assert_allclose(load("model.zip").predict_proba(X), proba, atol=1e-9)
 
+    if spec.kind == "feature":  # The checks of the contract give it three classes, with columns that it can use.
+        return
     X, y = several((120, 40, 20), seed=1)
     model.set_params(max_trials=1, selectors=[spec.name] if spec.kind == "selector" else ["none"])
     assert roc_auc_score(y, model.fit(*several((120, 40, 20))).predict_proba(X), multi_class="ovr") > 0.88

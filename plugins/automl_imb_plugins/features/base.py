@@ -39,7 +39,7 @@ class FeatureMaker(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=N
         self.fit_transform(X, y, context)
         return self
 
-    def fit_transform(self, X: pd.DataFrame, y: Any, context: Context | None = None) -> pd.DataFrame:  # type: ignore[override]
+    def fit_transform(self, X: pd.DataFrame, y: Any, context: Context | None = None) -> pd.DataFrame:
         """The training rows' columns. Where labels are used, each row's come from other rows' labels."""
         folds = KFold(min(OWN_FOLDS, len(X)), shuffle=True, random_state=self.random_state)
         context = context or Context(make_folds=lambda: list(folds.split(X)))

@@ -136,6 +136,6 @@ def _evidence(group: np.ndarray, errors: np.ndarray) -> float:
     for error in errors:
         totals, squares = np.bincount(group, error), np.bincount(group, error * error)
         weights = 1 / (squares + RIDGE)
-        agreement += weights @ (totals**2 - squares)
-        spread += 2 * weights**2 @ (squares**2 - np.bincount(group, error**2 * error**2))
+        agreement += float(weights @ (totals**2 - squares))
+        spread += float(2 * weights**2 @ (squares**2 - np.bincount(group, error**2 * error**2)))
     return agreement / np.sqrt(max(spread, 1e-9))

@@ -41,7 +41,7 @@ class TextScores(FeatureMaker):
 
     def _fit_columns(self, X: pd.DataFrame, y: np.ndarray, context: Context) -> np.ndarray:
         lengths = {name: X[name].fillna("").astype(object).map(len).mean() for name in names_of(X, "text")}
-        self.texts_ = [[name, wants_characters(self.characters, length)] for name, length in lengths.items()]
+        self.texts_ = [(name, wants_characters(self.characters, length)) for name, length in lengths.items()]
         if not self.texts_:
             return self._columns(X)
         terms = self._terms(X)

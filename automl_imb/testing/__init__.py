@@ -12,9 +12,22 @@ import numpy as np
 import optuna
 from sklearn.linear_model import LogisticRegression
 
-from automl_imb.contract import Axis, Choice, ClassifierSpec, Context, DataSummary, Float, Int, Params, Space, Spec
+from automl_imb.contract import (
+    Axis,
+    Choice,
+    ClassifierSpec,
+    Context,
+    DataSummary,
+    FeatureSpec,
+    Float,
+    Int,
+    Params,
+    Space,
+    Spec,
+)
 from automl_imb.contract.signatures import takes
 from automl_imb.contract.spaces import middle
+from automl_imb.contract.specs import noun
 from automl_imb.encoding.views import UNENCODED
 from automl_imb.errors import ModelFileError, describe
 from automl_imb.estimator import AutoImbClassifier, load
@@ -22,6 +35,7 @@ from automl_imb.evaluation.building import build
 from automl_imb.evaluation.cache import BoundedCache
 from automl_imb.execution.ambient import library_defaults, quiet_optuna
 from automl_imb.nested import baseline
+from automl_imb.testing.makers import maker_checks, mixed_rows
 
 SUMMARY = DataSummary((90, 30), 4)
 MOST_STRONGER_STEPS = 8
@@ -31,7 +45,7 @@ TUNED: Space = {"a": Float(1e-3, 10, log=True), "b": Int(1, 9), "c": Choice(["x"
 def check_spec(spec: Spec) -> None:
     """Raise an ``AssertionError`` that says what to mend, if anything."""
     if problems := [f"{name}: {problem}" for name, problem in run_checks(spec) if problem]:
-        raise AssertionError(f"The {spec.kind} {spec.name!r} breaks the contract.\n" + "\n".join(problems))
+        raise AssertionError(f"The {noun(spec.kind)} {spec.name!r} breaks the contract.\n" + "\n".join(problems))
 
 
 def run_checks(spec: Spec) -> Iterator[tuple[str, str | None]]:
@@ -39,7 +53,9 @@ def run_checks(spec: Spec) -> Iterator[tuple[str, str | None]]:
     if spec.build is None:
         return
     checks: dict[str, Callable[[Any], str | None]] = {"works with trials in flight, repeatably": _tunes}
-    if spec.kind != "tuner":
+    if spec.kind == "feature":
+        checks = maker_checks(_points(spec)) | {"runs in a search and survives saving": _searched}
+    elif spec.kind != "tuner":
         checks = {
             "the whole space builds and fits": _space_fits,
             "repeatable": _repeats,
@@ -167,10 +183,10 @@ def _grows_stronger(spec: Any) -> str | None:
 
 def _searched(spec: Spec) -> str | None:
     plain = (*baseline.SPECS, ClassifierSpec("(plain)", LogisticRegression), spec)
-    specs = {f"{each.kind}s": [each] for each in plain}  # The last of each kind counts.
+    specs = {f"{each.kind}s": [each] for each in (FeatureSpec("none", None), *plain)}  # The last of a kind counts.
     specs.setdefault("tuners", [])
     model = AutoImbClassifier(max_trials=1, outer_cv=None, inner_cv=2, n_jobs=1, verbose=False).set_params(**specs)
-    X, y = _rows()
+    X, y = mixed_rows() if spec.kind == "feature" else _rows()
     proba = model.fit(X, y).predict_proba(X)
     with tempfile.TemporaryDirectory() as folder:
         try:

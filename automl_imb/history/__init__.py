@@ -1,0 +1,1 @@
+"""What each entity, such as a card or a shop, had done before a row."""

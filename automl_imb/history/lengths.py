@@ -1,0 +1,42 @@
+"""Chooses the windows over which an entity's rows are counted, and puts lengths of time into words."""
+
+import numpy as np
+
+from automl_imb.history.events import NO_ENTITY
+
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+UNITS = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": 1}
+CLOCK_LENGTHS = np.array(
+    [1, 10, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, *(DAY * days for days in (1, 3, 7, 14, 30, 90, 365, 1095))], float
+)
+PLAIN_LENGTHS = np.outer(10.0 ** np.arange(-9, 19), [1, 3]).ravel()
+# Early rows lack a full window, which makes them unlike later ones. So the longest is at most this share of the span.
+LONGEST_SHARE = 0.4
+# The shortest is about the usual wait between two of an entity's rows, but at most this share of the longest.
+SHORTEST_SHARE = 0.1
+
+
+def choose_windows(times: np.ndarray, keys: np.ndarray, dated: bool) -> list[float]:
+    """Up to three round lengths, shortest first. They depend on no label."""
+    lengths = CLOCK_LENGTHS if dated else PLAIN_LENGTHS
+    order = np.lexsort((times, keys))
+    waits = np.diff(times[order])[(np.diff(keys[order]) == 0) & (keys[order][1:] != NO_ENTITY)]
+    longest = _place(lengths, LONGEST_SHARE * np.ptp(times))
+    usual_wait = np.median(waits[waits > 0]) if (waits > 0).any() else np.inf
+    shortest = _place(lengths, min(4 * usual_wait, SHORTEST_SHARE * lengths[longest]))
+    finest = np.searchsorted(lengths, np.diff(np.unique(times)).min(initial=np.inf))  # A shorter one would be empty.
+    shortest = min(max(shortest, int(finest)), longest)
+    return lengths[sorted({shortest, (shortest + longest + 1) // 2, longest})].tolist()
+
+
+def in_words(length: float, dated: bool) -> str:
+    """Such as "7 days". For a time in the user's own unit, just the number."""
+    if not dated:
+        return f"{length:.4g}"
+    unit = next((name for name, seconds in UNITS.items() if length >= seconds), "second")
+    count = f"{round(length / UNITS[unit], 1):,g}"
+    return f"{count} {unit}{'s' * (count != '1')}"
+
+
+def _place(lengths: np.ndarray, most: float) -> int:
+    return max(int(np.searchsorted(lengths, most, side="right")) - 1, 0)
