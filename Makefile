@@ -4,7 +4,8 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/installed
-	$(BIN)/automl-imb fit examples/data/yeast4.csv --target target --time-budget 12
+	$(BIN)/automl-imb fit examples/payments.csv --target target --metric average_precision --time-budget 30 \
+		--time at --entity card --entity terminal --label-delay 3d
 
 test: lint
 	$(BIN)/pytest -n auto --maxprocesses 4

@@ -24,6 +24,7 @@ from automl_imb.fitting.settings import Settings, spelling_of
 from automl_imb.metrics.custom import as_objective
 from automl_imb.model.fitted import FittedModel
 from automl_imb.model.studies import export_studies
+from automl_imb.report.ageing import ageing_table
 from automl_imb.report.progress import progress_display
 from automl_imb.report.summary import summarise
 from automl_imb.search.results import FEATURE_MAKING
@@ -96,6 +97,8 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         ``None`` where no one threshold decides: with class weights, per-row costs or the native rule.
     estimate_ : DataFrame or None
         A row a metric, with the nested estimate and its 90% interval as ``mean``, ``low`` and ``high``.
+    ageing_ : DataFrame
+        With ``time``, the metric in each outer window, and by how long after training a row came.
     leaderboard_ : DataFrame
         A row a trial, best first.
     resampling_ : DataFrame
@@ -295,6 +298,10 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
     @property
     def estimate_(self) -> pd.DataFrame | None:
         return self._fitted.decision.estimate
+
+    @property
+    def ageing_(self) -> pd.DataFrame:
+        return ageing_table(self._fitted)
 
     @property
     def leaderboard_(self) -> pd.DataFrame:

@@ -23,7 +23,14 @@ from automl_imb import AutoImbClassifier
 
 TEST_SHARE = 0.3
 TUNERS = ("tpe", "mlp_surrogate", "annealing", "grid", "random")
-TUNING = {"classifiers": ["lightgbm"], "samplers": ["none"], "selectors": ["none"], "outer_cv": None, "inner_cv": 3}
+TUNING = {
+    "classifiers": ["lightgbm"],
+    "samplers": ["none"],
+    "selectors": ["none"],
+    "features": ["none"],
+    "outer_cv": None,
+    "inner_cv": 3,
+}
 TUNING_TRIALS = 20
 TUNING_ROWS = 12_000
 

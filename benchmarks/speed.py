@@ -35,7 +35,7 @@ from benchmarks.data import data_sets
 from benchmarks.timing import timed
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
-ONLY = {"samplers": ["none"], "selectors": ["none"], "n_jobs": 1, "time_budget": None}
+ONLY = {"samplers": ["none"], "selectors": ["none"], "features": ["none"], "n_jobs": 1, "time_budget": None}
 
 
 def table(rows, columns=20, share=0.1):

@@ -33,6 +33,7 @@ for name, (X, y) in load(args, None).items():
                 tuners=[tuner],
                 samplers=["none"],
                 selectors=["none"],
+                features=["none"],
                 spaces={classifier: space},
                 max_trials=trials,
                 outer_cv=None,

@@ -28,6 +28,7 @@ def test_snippets_run(page, command, monkeypatch):
 
     monkeypatch.setattr(Settings, "__init__", short)
     shutil.copytree(ROOT / "examples" / "data", "examples/data")
+    shutil.copy(ROOT / "examples" / "payments.csv", "examples")
     names = {"__name__": "snippet"}
     try:
         for language, code in BLOCK.findall(page.read_text()):

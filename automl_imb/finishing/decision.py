@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from automl_imb.errors import InputError
+from automl_imb.finishing.ageing import ageing
 from automl_imb.metrics.intervals import gain_interval, metric_table
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions, Rule
@@ -40,7 +41,8 @@ class Decision:
     """How probabilities become classes. ``odds`` says how many times as common each class is in use as in training.
 
     ``fold_scores`` holds the objective on each outer fold, and ``baseline`` its estimate for the plain baseline.
-    ``gain_interval`` is the 90% interval on how much better than that the model is.
+    ``gain_interval`` is the 90% interval on how much better than that the model is. With a time, ``ageing`` holds
+    the objective by window and by age.
     """
 
     objective: Objective | None
@@ -51,6 +53,7 @@ class Decision:
     fold_scores: Sequence[float | None] = ()
     baseline: float | None = None
     gain_interval: tuple[float, float] | None = None
+    ageing: Sequence[dict[str, Any]] = ()
 
     @property
     def cut(self) -> float | None:
@@ -93,7 +96,7 @@ def decide(evidence: Evidence, objective: Objective, threshold: Any, odds: np.nd
             return [(test, test.native) for test in tests]
         return [(test, by.decide(test.proba, test.amounts)) for by, test in zip(rules, tests, strict=True)]
 
-    def pooled(folds: list[tuple[Predictions, Any]]) -> tuple[Predictions, np.ndarray, list[np.ndarray]]:
+    def pooled(folds: Sequence[tuple[Predictions, Any]]) -> tuple[Predictions, np.ndarray, list[np.ndarray]]:
         tests, decided = zip(*folds, strict=True)
         ends = np.cumsum([len(each) for each in decided])
         return Predictions.pooled(tests), np.concatenate(decided), np.split(np.arange(ends[-1]), ends[:-1])
@@ -107,8 +110,14 @@ def decide(evidence: Evidence, objective: Objective, threshold: Any, odds: np.nd
     rules = [] if threshold == "native" else [rule(inner, threshold) for inner, _ in evidence.outer]
     folds = outcomes(evidence.outer, rules)
     ours = pooled(folds)
-    estimate = metric_table(objective, *ours, [decision.rule, *rules] if rules else ())
-    decision = replace(decision, estimate=estimate, fold_scores=[value(*fold) for fold in folds])
+    are_windows = folds[0][0].ages is not None
+    estimate = metric_table(objective, *ours, [decision.rule, *rules] if rules else (), are_windows)
+    decision = replace(
+        decision,
+        estimate=estimate,
+        fold_scores=[value(*fold) for fold in folds],
+        ageing=ageing(folds, lambda parts: value(*pooled(parts))),
+    )
     if not evidence.baseline:
         return decision
     plain = pooled(outcomes(evidence.baseline, [rule(inner, "auto") for inner, _ in evidence.baseline]))

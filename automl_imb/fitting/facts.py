@@ -62,6 +62,7 @@ def data_facts(problem: Problem, fingerprint: str, X: Any, y: Any) -> dict[str, 
         "rows_set_aside": int((~data.kept).sum()),
         "features": len(data.schema.columns) or len(data.schema.names),
         "class_counts": dict(zip(map(str, data.classes.labels), np.bincount(data.y).tolist(), strict=True)),
+        "dated": data.dated,
         "splits": "forward in time"
         if data.time is not None
         else "by group"

@@ -10,8 +10,9 @@ CLOCK_LENGTHS = np.array(
     [1, 10, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, *(DAY * days for days in (1, 3, 7, 14, 30, 90, 365, 1095))], float
 )
 PLAIN_LENGTHS = np.outer(10.0 ** np.arange(-9, 19), [1, 3]).ravel()
-# Early rows lack a full window, which makes them unlike later ones. So the longest is at most this share of the span.
-LONGEST_SHARE = 0.4
+# A long window gives a steady norm, but some training rows must have had all of it. So the longest is at most this
+# share of the time that they span.
+LONGEST_SHARE = 0.8
 # The shortest is about the usual wait between two of an entity's rows, but at most this share of the longest.
 SHORTEST_SHARE = 0.1
 
@@ -32,7 +33,7 @@ def choose_windows(times: np.ndarray, keys: np.ndarray, dated: bool) -> list[flo
 def in_words(length: float, dated: bool) -> str:
     """Such as "7 days". For a time in the user's own unit, just the number."""
     if not dated:
-        return f"{length:.4g}"
+        return f"{length:,.10g}"
     unit = next((name for name, seconds in UNITS.items() if length >= seconds), "second")
     count = f"{round(length / UNITS[unit], 1):,g}"
     return f"{count} {unit}{'s' * (count != '1')}"

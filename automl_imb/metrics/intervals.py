@@ -40,6 +40,7 @@ def metric_table(
     decided: np.ndarray,
     folds: Sequence[np.ndarray] = (),
     rules: Sequence[Rule] = (),
+    are_windows: bool = False,
 ) -> pd.DataFrame:
     """A row a metric, with its value on these rows and the 5th and 95th percentiles of a Bayesian bootstrap.
 
@@ -47,7 +48,8 @@ def metric_table(
     positives which were all found, or all missed, do not give an interval of no width.
 
     ``rules`` holds the rule that ships and then those that decided the folds. The more their results on these rows
-    differ, the less the folds say about the one that ships, and the wider the interval is.
+    differ, the less the folds say about the one that ships, and the wider the interval is. If the folds
+    ``are_windows`` in time, it is also widened by how far they differ beyond chance.
     """
     measures: dict[str, Callable[[Outcome], np.ndarray]] = {
         name: partial(standard.measure, name) for name in standard.METRICS
@@ -65,6 +67,11 @@ def metric_table(
         decisions = (rule.decide(predictions.proba, predictions.amounts) for rule in rules)
         shipped, *others = (measured(Outcome.of(predictions, each, folds))[:, 0] for each in decisions)
         doubt = NORMAL_REACH * np.sqrt(np.mean(np.nan_to_num(others - shipped) ** 2, axis=0))
+    if are_windows and len(folds) > 1:
+        # Under one rule, since the doubt over the rule is already counted.
+        alike = rules[0].decide(predictions.proba, predictions.amounts) if rules else decided
+        by_window = np.hstack([measured(Outcome.of(predictions.take(rows), alike[rows])) for rows in folds])
+        doubt = np.hypot(doubt, _window_doubt(by_window, (below + above) / 2))
     # Stretching may not take an end past what its metric can be.
     floors = np.minimum([-1 if name == "mcc" else 0 for name in measures], values - below)
     unbounded = np.isin(list(measures), ("log_loss", "cost")) | (values + above > 1)
@@ -85,6 +92,15 @@ def gain_interval(objective: Objective, outcome: Outcome, reference: Outcome) ->
     (value,), (below,), (above,) = _reach(gain, [outcome, reference])
     stretch = _stretch(objective.name, outcome.folds) * widening(outcome.predictions)
     return (float(value - stretch * below), float(value + stretch * above)) if below + above > 0 else None
+
+
+def _window_doubt(by_window: np.ndarray, chance_reach: np.ndarray) -> np.ndarray:
+    """For each measure, how far the next window may lie from their mean, beyond the luck of the rows."""
+    windows = by_window.shape[1]
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A metric may be undefined in some.
+        reach = NORMAL_REACH * np.nanstd(by_window, axis=1, ddof=1)
+    beyond_chance = np.nan_to_num(reach**2 - windows * chance_reach**2).clip(0)
+    return np.sqrt(beyond_chance * (1 + 1 / windows))
 
 
 def _stretch(metric: str, folds: Sequence[np.ndarray]) -> float:

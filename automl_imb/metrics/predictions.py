@@ -22,6 +22,8 @@ class Predictions:
         Rows with the same number are not independent of each other.
     native
         The classes that the classifier's own rule gave, where those were asked for. Model files hold it by this name.
+    trained_until, ages
+        For an outer window in time: the time of its last training row, and how long after that each row came.
     """
 
     y: np.ndarray
@@ -31,6 +33,8 @@ class Predictions:
     amounts: Mapping[str, np.ndarray] = field(default_factory=dict)
     clusters: np.ndarray | None = None
     native: np.ndarray | None = None
+    trained_until: float = 0.0
+    ages: np.ndarray | None = None
 
     @property
     def prior(self) -> np.ndarray:

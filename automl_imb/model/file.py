@@ -159,6 +159,7 @@ def _flattened(model: FittedModel) -> dict[str, Any]:
         "fold_scores": list(decision.fold_scores),
         "baseline_score": decision.baseline,
         "gain_interval": decision.gain_interval,
+        "ageing": list(decision.ageing),
         "objective": [kinds[0], vars(decision.objective)] if kinds else None,
         "rule": vars(decision.rule),
         "odds": decision.odds,
@@ -189,6 +190,7 @@ def _restored(stored: dict[str, Any], run: dict[str, Any]) -> FittedModel:
             stored["fold_scores"],
             stored["baseline_score"],
             stored.get("gain_interval"),  # Formats 1 to 3 have none.
+            stored.get("ageing", ()),
         ),
         Record(pd.DataFrame(**run["leaderboard"]), pd.DataFrame(**run["resampling"]), run["notes"], run["facts"]),
         stored.get("stacked", False),  # Formats 1 to 3 average probabilities.

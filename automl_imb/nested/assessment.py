@@ -171,8 +171,12 @@ class Assessment:
             for (weight, trial), calibration in zip(self.members, calibrations, strict=True)
         ]
         leader_split = self.problem.shipped_splits(self.search.scope, self.members[0][1].candidate)[0]
+        truth = self.problem.truth_of(rows)
+        if (time := self.problem.data.time) is not None:
+            trained_until = float(time[self.problem.plan.splits[self.search.scope.refit_split].train].max())
+            truth = replace(truth, trained_until=trained_until, ages=time[rows] - trained_until)
         return replace(
-            self.problem.truth_of(rows),
+            truth,
             proba=sharpened(pool(outputs), sharpener),
             weights=self._test.weights,
             clusters=rows if groups is None else groups[rows],

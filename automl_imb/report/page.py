@@ -15,6 +15,7 @@ from automl_imb.metrics.predictions import Predictions
 from automl_imb.model.fitted import FittedModel
 from automl_imb.report import plots
 from automl_imb.report import summary as words
+from automl_imb.report.ageing import ageing_rows, describe_ageing
 
 SHOWN = 15
 
@@ -48,6 +49,8 @@ def _page(model: FittedModel, drawn: dict[str, bytes]) -> str:
         facts=facts,
         words=words,
         outcomes=words.describe_outcomes(model),
+        horizon=describe_ageing(model),
+        ageing=ageing_rows(model),
         folds=words.outer_folds(model),
         images={name: plots.as_image(svg) for name, svg in drawn.items()},
         slider=predictions and _slider(predictions, model),

@@ -18,6 +18,7 @@ def summarise(model: FittedModel) -> dict[str, Any]:
         "metric": decision.objective.name if decision.objective else facts["metric"],
         "estimate": None if decision.estimate is None else plain_table(decision.estimate),
         "baseline": _baseline(model),
+        "ageing": list(decision.ageing),
         "classes": labels,
         "pos_label": labels[model.classes.positive],
         "threshold": decision.cut,

@@ -10,6 +10,7 @@ import pandas as pd
 from automl_imb.errors import listing
 from automl_imb.model.fitted import FittedModel
 from automl_imb.report import summary as words
+from automl_imb.report.ageing import describe_ageing
 from automl_imb.schema.column import TYPES
 from automl_imb.schema.schema import Schema
 
@@ -49,7 +50,11 @@ def format_run(model: FittedModel) -> str:
         return format_fields(fields)
     title = f"Estimate on new data, with 90% intervals (nested cross-validation, {summary['data']['splits']})"
     meaning = format_fields(
-        [("Baseline", words.describe_baseline(summary)), ("In use", words.describe_outcomes(model))]
+        [
+            ("Baseline", words.describe_baseline(summary)),
+            ("In use", words.describe_outcomes(model)),
+            ("Ageing", describe_ageing(model)),
+        ]
     )
     return f"{format_fields(fields)}\n\n{title}\n{format_metrics(estimate, summary['metric'])}\n\n{meaning}"
 

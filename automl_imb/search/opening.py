@@ -35,8 +35,6 @@ def next_opening(state: SearchState, allowance: Allowance) -> Step | None:
 
 def _start(state: SearchState, allowance: Allowance, item: StartItem, opened: int) -> Try | None:
     candidate = Candidate(item.recipe, state.space.point(item.recipe, classifier=item.start.params))
-    if state.has_tried_point(candidate):
-        return None
     candidate = state.space.with_makers(candidate, adopted_makers(state))
     if state.has_tried_point(candidate) or not state.may_try(candidate):
         return None

@@ -140,7 +140,11 @@ def _refine(state: SearchState, allowance: Allowance) -> Step | None:
 
 
 def _last_rungs(state: SearchState, allowance: Allowance) -> Step | None:
-    """When tuning has stalled or has no turn to take: stronger settings for trials that do not lead, then seeds."""
+    """Once tuning has stalled or ended: features and stronger settings for trials that do not lead, then seeds."""
     if state.space.is_exhaustive or not state.archive.trials:
         return None
-    return ladder.stronger(state, allowance, state.archive.shortlist) or ladder.new_seed(state, allowance)
+    return (
+        with_features(state, allowance, (trial for trial in state.archive.trials if trial.origin == START))
+        or ladder.stronger(state, allowance, state.archive.shortlist)
+        or ladder.new_seed(state, allowance)
+    )

@@ -13,6 +13,7 @@ _HOMES = {
     "CategoryRates": "features.rates",
     "DateFeatures": "features.dates",
     "TextScores": "features.text",
+    "UsualValues": "features.usual",
     "AnnealingTuner": "tuners.annealing",
     "GridTuner": "tuners.grid",
     "KernelMachineClassifier": "classifiers.kernels.kernel_machine",

@@ -181,8 +181,8 @@ def test_a_folder_that_is_busy_newer_damaged_or_unwritable_is_refused_at_once():
     with run_folder.open_run_folder("busy", {}, []), pytest.raises(InputError, match="Another run is using busy"):
         quick(run_dir="busy").fit(*blobs())
     with closing(sqlite3.connect("run/trials.db")) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+        database.execute("PRAGMA user_version = 3")
+    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
         quick(run_dir="run").fit(*blobs())
     Path("run/trials.db").write_text("not a database" * 100)
     with pytest.raises(InputError, match="cannot be used as a run folder"):

@@ -5,16 +5,13 @@ import pandas as pd
 
 from automl_imb.contract import Context
 from automl_imb_plugins.features.base import FeatureMaker
+from automl_imb_plugins.features.choosing import choose_formulas
 from automl_imb_plugins.features.columns import names_of, numbers
-from automl_imb_plugins.features.residuals import Residuals, residuals_of
-from automl_imb_plugins.features.screening import apply_formulas, gains
-from automl_imb_plugins.features.sizes import MOST_OPERANDS, first_pass_rows
+from automl_imb_plugins.features.residuals import residuals_of
+from automl_imb_plugins.features.screening import apply_formulas
+from automl_imb_plugins.features.sizes import MOST_OPERANDS
 
 SIGNS = "-/*+"
-# The best so many of the first pass are scored again on the whole sample.
-SHORTLIST = 400
-# The share of what a chosen formula explains that is taken as explained. The rest leaves room for its near kin.
-STEP = 0.3
 
 
 class ArithmeticFeatures(FeatureMaker):
@@ -43,7 +40,8 @@ class ArithmeticFeatures(FeatureMaker):
     def _fit_columns(self, X: pd.DataFrame, y: np.ndarray, context: Context) -> np.ndarray:
         residuals = residuals_of(X, y, context, self.random_state)
         names = residuals.most_important(names_of(X, "number"), MOST_OPERANDS)
-        formulas = self._choose(numbers(X.iloc[residuals.rows], names), residuals)
+        sample = numbers(X.iloc[residuals.rows], names)
+        formulas = choose_formulas(sample, _all_formulas(len(names)), residuals, self.n_columns, self.least_gain)
         for operation, left, right in formulas.tolist():
             self._add_name(f"{names[left]} {SIGNS[operation]} {names[right]}", [names[left], names[right]])
         used = np.unique(formulas[:, 1:])
@@ -53,25 +51,6 @@ class ArithmeticFeatures(FeatureMaker):
 
     def _columns(self, X: pd.DataFrame) -> np.ndarray:
         return apply_formulas(numbers(X, self.operands_), self.formulas_).T
-
-    def _choose(self, sample: np.ndarray, residuals: Residuals) -> np.ndarray:
-        """Greedily. A formula's gain seldom rises as others are chosen, so only the leader's is worked out again."""
-        errors, variances = residuals.errors.copy(), residuals.variances.copy()
-        formulas = _all_formulas(len(sample))
-        rows = first_pass_rows(len(formulas))
-        first = gains(sample[:, :rows].copy(), formulas, errors[:, :rows].copy(), variances[:, :rows].copy(), 0.0)
-        formulas = formulas[np.argsort(-first, kind="stable")[:SHORTLIST]]
-        known_gains = gains(sample, formulas, errors, variances, 0.0)
-        chosen: list[int] = []
-        while len(chosen) < self.n_columns and known_gains.max(initial=-np.inf) > self.least_gain:
-            leader = int(known_gains.argmax())
-            formula = formulas[[leader]]
-            known_gains[leader] = gains(sample, formula, errors, variances, 0.0)[0]
-            if known_gains.argmax() == leader and known_gains[leader] > self.least_gain:
-                gains(sample, formula, errors, variances, STEP)
-                chosen.append(leader)
-                known_gains[leader] = -np.inf
-        return formulas[chosen]
 
 
 def _all_formulas(n_operands: int) -> np.ndarray:

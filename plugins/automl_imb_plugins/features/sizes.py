@@ -11,6 +11,12 @@ MOST_OPERANDS = 64
 MOST_CATEGORIES = 24
 # All formulas are first scored on as many rows as make up this many cells.
 FIRST_PASS_CELLS = 10_000_000
+# The best so many are then scored on the whole sample.
+SHORTLIST = 400
+# So many numbers are compared with their usual values for so many categories, each with at least so many values.
+MOST_COMPARED = 4
+MOST_GROUPINGS = 4
+FEWEST_VALUES = 17
 # With many classes, features are made for the rarest few.
 MOST_TARGETS = 4
 MOST_TEXT_TARGETS = 12

@@ -60,6 +60,15 @@ def automl_imb_features() -> list[FeatureSpec]:
             seconds=arithmetic_seconds,
             warm_up=later("features.screening.compile_screening"),
         ),
+        screening(
+            "usual",
+            later("features.usual.UsualValues"),
+            starts=partial(opening, {}),
+            description="A number, or a ratio of two, against its median for a category of many values",
+            unsuitable=lambda data: too_scarce(data) if n_medians(data) else "it needs a number and a wide category",
+            seconds=usual_seconds,
+            warm_up=later("features.screening.compile_screening"),
+        ),
     ]
 
 
@@ -88,19 +97,28 @@ def n_formulas(data: DataSummary) -> int:
     return 4 * comb(min(len(data.columns_of("number")), sizes.MOST_OPERANDS), 2)
 
 
+def n_medians(data: DataSummary) -> int:
+    numbers, categories = (
+        sum(each.n_values >= sizes.FEWEST_VALUES for each in data.columns_of(kind)) for kind in ("number", "category")
+    )
+    return comb(min(numbers, sizes.MOST_COMPARED) + 1, 2) * min(categories, sizes.MOST_GROUPINGS)
+
+
 def screened(data: DataSummary) -> int:
     return sizes.screened_rows(data.n_rows, n_rare(data))
 
 
 def shared_seconds(data: DataSummary) -> float:
-    """Each screening maker's half of the quick model, and its handling of the frames."""
+    """Each screening maker's part of the quick model, and its handling of the frames."""
     quick_model = n_targets(data) * (0.008 + screened(data) * (1.5e-6 + 8e-8 * len(data.columns)))
-    return FRAME_SECONDS + quick_model / 2 + 1e-8 * (data.n_rows + data.n_scored) * len(data.columns)
+    return FRAME_SECONDS + quick_model / 3 + 1e-8 * (data.n_rows + data.n_scored) * len(data.columns)
 
 
 def arithmetic_seconds(params: Params, data: DataSummary) -> float:
     formulas = n_formulas(data)
-    cells = formulas * min(sizes.first_pass_rows(formulas), screened(data)) + min(formulas, 400) * screened(data)
+    cells = formulas * min(sizes.first_pass_rows(formulas), screened(data)) + min(formulas, sizes.SHORTLIST) * screened(
+        data
+    )
     return shared_seconds(data) + cells * (4e-9 + 2e-9 * n_targets(data))
 
 
@@ -109,6 +127,10 @@ def categories_seconds(params: Params, data: DataSummary) -> float:
     candidates = 2 * n_categories(data) + comb(paired, 2) + 4 * paired
     screening = candidates * n_targets(data) * (3e-5 + 1.5e-8 * screened(data))
     return shared_seconds(data) + screening + 1.5e-6 * data.n_rows + 3e-7 * data.n_scored
+
+
+def usual_seconds(params: Params, data: DataSummary) -> float:
+    return shared_seconds(data) + (4 + n_medians(data)) * 5e-8 * data.n_rows + 1e-7 * data.n_scored
 
 
 def dates_seconds(params: Params, data: DataSummary) -> float:
