@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class Predictions:
 
     def take(self, rows: np.ndarray) -> Predictions:
         """Those of some of the rows."""
-        optional = {
+        optional: dict[str, Any] = {
             name: None if (each := getattr(self, name)) is None else each[rows] for name in ("clusters", "native")
         }
         amounts = {name: values[rows] for name, values in self.amounts.items()}

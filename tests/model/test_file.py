@@ -101,6 +101,13 @@ def test_the_stored_model_of_each_format_opens_and_predicts_as_it_did(number):
     assert "Did resampling help?" in Path("report.html").read_text()
 
 
+@pytest.mark.parametrize("number", range(4, FORMAT + 1))
+def test_the_stored_model_with_feature_makers_and_history_predicts_as_it_did(number):
+    folder = STORED / f"model-format-{number}"
+    found = load(folder / "timed.zip").predict_frame(read_table(folder / "timed-rows.csv")).reset_index(drop=True)
+    pd.testing.assert_frame_equal(found, pd.read_csv(folder / "timed-predictions.csv"), atol=1e-6)
+
+
 def test_every_classifier_gives_a_row_alone_the_answer_that_it_gives_in_a_large_batch():
     model, (X, _) = load(STORED / f"model-format-{FORMAT}" / "model.zip"), payments(12, seed=2)
     together = model.predict_proba(pd.concat([X] * 900))[: len(X)]

@@ -169,8 +169,9 @@ def test_a_database_of_the_users_is_not_taken_for_a_run_folders():
     assert Path("trials.db").read_bytes() == before
 
 
-def test_the_stored_run_folder_still_resumes():
-    shutil.copytree(ROOT / "tests" / "stored" / "run-format-1", "run")
+@pytest.mark.parametrize("number", range(1, run_folder.FORMAT + 1))
+def test_the_stored_run_folder_still_resumes(number):
+    shutil.copytree(ROOT / "tests" / "stored" / f"run-format-{number}", "run")
     model = quick(run_dir="run", max_trials=3, outer_cv=None).fit(*blobs())
     assert "Resumed from the run folder, which held 16 finished fits." in model.notes_
     assert set(model.leaderboard_["status"]) == {"complete"}

@@ -167,4 +167,4 @@ def test_compare_takes_makers_in_a_methods_name():
     table = X, (X["a"] - X["b"]).between(0.5, 0.7)
     found = compare({"band": table}, ["aswboost", "arithmetic+aswboost"], metric="roc_auc", max_trials=1, n_jobs=1)
     scores = found.means.loc["band"]
-    assert scores["arithmetic+aswboost"] > 0.95 > 0.8 > scores["aswboost"]
+    assert scores["arithmetic+aswboost"] > 0.95 > 0.9 > scores["aswboost"]

@@ -8,7 +8,8 @@ from automl_imb.model import file
 from automl_imb.registry import discover
 from automl_imb.scheduling import run_folder
 from automl_imb.search.archive import Archive
-from tests.support import blobs, payments, quick
+from automl_imb_plugins.features import rates, usual
+from tests.support import ROOT, blobs, payments, quick
 
 HERE = Path(__file__).parent
 SMALL = {"n_estimators": 3, "n_components": 20, "units": 4, "rounds": 1, "balance": 0.5, "bins": 3}
@@ -42,9 +43,26 @@ def make_model(folder):
     model.predict_frame(read_table(folder / "rows.csv")).to_csv(folder / "predictions.csv", index=False)
 
 
+def make_timed_model(folder):
+    """One with every feature maker and with history. The rows follow its training period."""
+    X = read_table(ROOT / "examples" / "payments.csv")[:1500]
+    y = X.pop("target")
+    X["shop"] = X["terminal"]
+    makers = [each.spec.name for each in discover().components if each.spec.kind == "feature" and each.spec.build]
+    with patch.object(usual, "LEAST_GAIN", -20), patch.object(rates, "LEAST_EVIDENCE", 0):
+        model = quick(features=makers, entities=["card"], label_delay="1d", outer_cv=2, inner_cv=2)
+        model.fit(X[:1475], y[:1475], time="at")
+    assert set(model.made_columns_["maker"]) >= set(makers) - {"dates"}
+    model.save(folder / "timed.zip")
+    X[1475:].to_csv(folder / "timed-rows.csv", index=False)
+    model.predict_frame(read_table(folder / "timed-rows.csv")).to_csv(folder / "timed-predictions.csv", index=False)
+
+
 if __name__ == "__main__":
     if not (folder := HERE / f"model-format-{file.FORMAT}").exists():
         make_model(folder)
+    if not (folder / "timed.zip").exists():
+        make_timed_model(folder)
     if not (folder := HERE / f"run-format-{run_folder.FORMAT}").exists():
         quick(run_dir=folder, max_trials=3, outer_cv=None).fit(*blobs())
         (folder / ".trials.lock").unlink(missing_ok=True)

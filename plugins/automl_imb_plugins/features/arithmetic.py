@@ -43,7 +43,8 @@ class ArithmeticFeatures(FeatureMaker):
         sample = numbers(X.iloc[residuals.rows], names)
         formulas = choose_formulas(sample, _all_formulas(len(names)), residuals, self.n_columns, self.least_gain)
         for operation, left, right in formulas.tolist():
-            self._add_name(f"{names[left]} {SIGNS[operation]} {names[right]}", [names[left], names[right]])
+            operands = [names[left], names[right]]
+            self._add_name(f" {SIGNS[operation]} ".join(map(_bracketed, operands)), operands)
         used = np.unique(formulas[:, 1:])
         self.operands_ = [names[at] for at in used]
         self.formulas_ = np.column_stack([formulas[:, 0], np.searchsorted(used, formulas[:, 1:])])
@@ -51,6 +52,10 @@ class ArithmeticFeatures(FeatureMaker):
 
     def _columns(self, X: pd.DataFrame) -> np.ndarray:
         return apply_formulas(numbers(X, self.operands_), self.formulas_).T
+
+
+def _bracketed(name: object) -> str:
+    return f"({name})" if " " in str(name) else str(name)
 
 
 def _all_formulas(n_operands: int) -> np.ndarray:
