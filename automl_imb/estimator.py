@@ -393,7 +393,7 @@ def load(path: str | Path, plugins: Iterable[Spec] = ()) -> AutoImbClassifier:
     estimator.set_params(**{name: settings[name] for name in plain})
     estimator.set_params(types=model.schema.types, features=settings.get("features"))
     if history := model.history:
-        estimator.set_params(entities=list(history.reader.entities), label_delay=history.measures.delay)
+        estimator.set_params(entities=history.reader.entity_names, label_delay=history.measures.delay)
     estimator._adopt(model)
     estimator._plugins = plugins
     return estimator

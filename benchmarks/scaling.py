@@ -82,9 +82,8 @@ def features(rows, columns):
 if __name__ == "__main__":
     name, *shapes = sys.argv[1:]
     if len(shapes) == 1:
-        print(
-            f"{shapes[0]}: {({'fit': fit, 'stream': stream, 'features': features}[name])(*map(int, shapes[0].split('x')))}"
-        )
+        measure = {"fit": fit, "stream": stream, "features": features}[name]
+        print(f"{shapes[0]}: {measure(*map(int, shapes[0].split('x')))}")
     else:
         for shape in shapes:
             subprocess.run([sys.executable, "-m", __spec__.name, name, shape], check=True)

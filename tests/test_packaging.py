@@ -36,14 +36,17 @@ def test_the_wheel_runs_a_third_partys_plugins_in_the_default_search(tmp_path):
 
 
 def test_a_new_plugin_of_each_kind_installs_and_passes_its_checks(command, tmp_path):
-    names = {kind: f"my-{kind}" for kind in ("classifier", "sampler", "selector", "tuner")}
+    names = {kind: f"my-{kind}" for kind in ("classifier", "sampler", "selector", "tuner", "features")}
     for kind, name in names.items():
         assert command("plugins", "new", name, *(["--kind", kind] if kind != "classifier" else [])).status == 0
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(install(*(tmp_path / name for name in names.values()))["PYTHONPATH"])
         for kind, name in names.items():
             checked = command("plugins", "check", name)
-            assert (checked.status, f"The {kind} {name}" in checked.out) == (0, True), checked.out
+            assert (checked.status, f"The {kind.replace('features', 'feature maker')} {name}" in checked.out) == (
+                0,
+                True,
+            ), checked.out
     own = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd="my-classifier", capture_output=True, text=True)
     assert "1 passed" in own.stdout
     assert "already exists" in command("plugins", "new", "my-tuner").err

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 
+from automl_imb.contract import Context
 from automl_imb.encoding.encoder import Encoder
 from automl_imb.encoding.made import MadeColumns, encode, joined, levels_of
+from automl_imb.encoding.shares import inner_splits
 from automl_imb.encoding.views import View
 from automl_imb.history.fitted import History
 from automl_imb.history.learning import learn_history
@@ -41,7 +43,7 @@ class Features(TransformerMixin, BaseEstimator):
         As for `AutoImbClassifier`.
     makers : sequence of transformers, default=()
         Feature makers, whose columns are added before the view is taken.
-    time, entities, label_delay : optional
+    time, entities, label_delay, pos_label : optional
         Add the entities' history, as for `AutoImbClassifier`. ``label_delay`` is a number of seconds for dates.
     """
 
@@ -58,6 +60,7 @@ class Features(TransformerMixin, BaseEstimator):
         time: str | None = None,
         entities: Sequence[str] = (),
         label_delay: float | None = None,
+        pos_label: Any = None,
     ) -> None:
         self.view, self.drop, self.clock = view, drop, clock
         self.decimal, self.day_first, self.random_state = decimal, day_first, random_state
@@ -66,6 +69,7 @@ class Features(TransformerMixin, BaseEstimator):
         self.time = time
         self.entities = entities
         self.label_delay = label_delay
+        self.pos_label = pos_label
 
     @classmethod
     def of(
@@ -81,7 +85,7 @@ class Features(TransformerMixin, BaseEstimator):
         features.makers = tuple(clone(each.maker, safe=False) for each in makers)
         if history:
             reader = history.reader
-            features.set_params(time=reader.time.name, entities=reader.entities, label_delay=history.measures.delay)
+            features.set_params(time=reader.time.name, entities=reader.entity_names, label_delay=history.measures.delay)
         features.history_ = history
         features.schema_ = schema
         features.encoder_ = encoder
@@ -95,14 +99,21 @@ class Features(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Any, y: Any) -> np.ndarray:
         check_order(X, y=y)
-        table = self._learn_table(X, y)
+        table, time = self._learn_table(X, y)
         self.encoder_ = Encoder(self.random_state, coded=self.view == "coded")
         self.makers_ = [
             MadeColumns(type(each).__name__, clone(each, safe=False), self.random_state) for each in self.makers
         ]
         codes = np.unique(y, return_inverse=True)[1]
-        made = [each.fit_transform(table.frame(), codes, {}) for each in self.makers_]
-        encoded = joined(self.encoder_, self.makers_, [self.encoder_.fit_transform(table, y), *made])
+        order = None, time, self.label_delay or 0.0
+        folds = (
+            [fold for fold in inner_splits(len(table), *order, self.random_state) if len(fold[0])]
+            if self.makers
+            else []
+        )
+        context = Context(time=time, make_folds=lambda: folds)
+        made = [each.fit_transform(table.frame(), codes, {"context": context}, *order) for each in self.makers_]
+        encoded = joined(self.encoder_, self.makers_, [self.encoder_.fit_transform(table, y, *order), *made])
         self.view_ = View(self.view, levels_of(self.encoder_, self.makers_)).fit(encoded, y)
         return self.view_.transform(encoded)
 
@@ -112,15 +123,20 @@ class Features(TransformerMixin, BaseEstimator):
             table = self.history_.added_to(table, self.history_.reader.read(self.schema_, X, UNSTATED))
         return self.view_.transform(encode(table, self.encoder_, self.makers_))
 
-    def _learn_table(self, X: Any, y: Any) -> Table:
-        """Set ``schema_`` and ``history_``, and return the training rows as those read them."""
+    def _learn_table(self, X: Any, y: Any) -> tuple[Table, np.ndarray | None]:
+        """Set ``schema_`` and ``history_``, and return the training rows as those read them, with any times."""
         self.history_: History | None = None
         if not self.entities:
             self.schema_ = Schema.of_wide(X) or self._find_schema(X, y)
-            return self.schema_.transform(X)
+            return self.schema_.transform(X), None
         spelling = Spelling(self.decimal, self.day_first)
         kept = [name for name in as_frame(X) if name not in (*self.drop, self.time)]
-        roles: dict[str, Any] = {"time": self.time, "entities": list(self.entities), "keep": kept}
+        roles: dict[str, Any] = {
+            "time": self.time,
+            "entities": list(self.entities),
+            "keep": kept,
+            "pos_label": self.pos_label,
+        }
         data = prepare(
             X,
             y,
@@ -132,7 +148,7 @@ class Features(TransformerMixin, BaseEstimator):
         )
         data, self.history_ = learn_history(data, X, y, self.label_delay, spelling)
         self.schema_ = data.schema
-        return data.table
+        return data.table, data.time
 
     def _find_schema(self, X: Any, y: Any) -> Schema:
         frame = as_frame(X)

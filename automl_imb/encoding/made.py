@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from automl_imb.contract.signatures import takes, takes_any_keyword
 from automl_imb.encoding.encoder import Encoder
 from automl_imb.schema.categories import MISSING, UNKNOWN
 from automl_imb.schema.column import Column
@@ -33,12 +34,13 @@ class MadeColumns(BaseEstimator):
         self,
         frame: pd.DataFrame,
         y: np.ndarray,
-        options: dict[str, Any],
+        offered: dict[str, Any],
         groups: np.ndarray | None = None,
         time: np.ndarray | None = None,
         gap: float = 0.0,
     ) -> np.ndarray:
-        """``options`` are for the maker's ``fit_transform``, and the others as for `Encoder.fit_transform`."""
+        """The maker gets those keywords of ``offered`` that it takes. The rest is as for `Encoder.fit_transform`."""
+        options = {name: value for name, value in offered.items() if value is not None and _wants(self.maker, name)}
         made = self._checked(self.maker.fit_transform(frame.copy(deep=False), y.copy(), **options), len(frame))
         self.names_ = [str(name) for name in made.columns]
         self.categories_ = {
@@ -91,6 +93,12 @@ class MadeColumns(BaseEstimator):
             made = made.iloc[:, [at for at in range(made.shape[1]) if at not in self.categories_]]
         numbers = made.to_numpy(float, na_value=np.nan)
         return Table(np.where(np.isfinite(numbers), numbers, np.nan), codes)
+
+
+def _wants(maker: Any, parameter: str) -> bool:
+    """scikit-learn's own ``fit_transform`` passes any keyword on to ``fit``."""
+    passes_on = takes_any_keyword(maker.fit_transform) and takes(maker.fit, parameter)
+    return passes_on or takes(maker.fit_transform, parameter)
 
 
 def _as_words(column: pd.Series) -> np.ndarray:

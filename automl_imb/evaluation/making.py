@@ -10,7 +10,6 @@ import pandas as pd
 
 from automl_imb.contract import Context, Params
 from automl_imb.contract.context import Folds
-from automl_imb.contract.signatures import takes, takes_any_keyword
 from automl_imb.encoding.encoder import Encoder
 from automl_imb.encoding.made import MadeColumns, joined
 from automl_imb.evaluation.building import build
@@ -80,15 +79,8 @@ class Making:
             make_folds=partial(self.cache, (self.key, "folds"), self.folds),
         )
         offered = {"context": context, "sample_weight": rows.weights}
-        options = {name: value for name, value in offered.items() if value is not None and _wants(maker.maker, name)}
-        made = maker.fit_transform(training, rows.y, options, groups, time, self.gap)
+        made = maker.fit_transform(training, rows.y, offered, groups, time, self.gap)
         return _Made(maker, made, maker.transform(held_out) if len(held_out) else made[:0])
 
     def _frames(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         return self.data.table[self.rows.sources].frame(), self.data.table[self.held_out].frame()
-
-
-def _wants(maker: Any, parameter: str) -> bool:
-    """scikit-learn's own ``fit_transform`` passes any keyword on to ``fit``."""
-    passes_on = takes_any_keyword(maker.fit_transform) and takes(maker.fit, parameter)
-    return passes_on or takes(maker.fit_transform, parameter)

@@ -12,6 +12,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+import pandas as pd
 from optuna.distributions import distribution_to_json
 from sklearn.base import BaseEstimator
 
@@ -23,6 +24,7 @@ from automl_imb.model.fitted import pipeline_steps
 from automl_imb.model.recipe_code import pipeline_code
 from automl_imb.nested.run import Finished
 from automl_imb.registry import KINDS, OWN_PACKAGE, Registry
+from automl_imb.schema.table import Table
 from automl_imb.search.problem import Problem
 from automl_imb.search.results import feature_making
 from automl_imb.search.trial import Trial
@@ -63,6 +65,7 @@ def data_facts(problem: Problem, fingerprint: str, X: Any, y: Any) -> dict[str, 
         "features": len(data.schema.columns) or len(data.schema.names),
         "class_counts": dict(zip(map(str, data.classes.labels), np.bincount(data.y).tolist(), strict=True)),
         "dated": data.dated,
+        "zone": data.time_column and data.time_column.zone,
         "splits": "forward in time"
         if data.time is not None
         else "by group"
@@ -87,7 +90,7 @@ def search_facts(problem: Problem, finished: Finished, registry: Registry, histo
         "plugins": plugin_facts([shipped.best, *(trial for _, trial in members)], registry),
         "recipes": [recipe_facts(*member) for member in members],
         "best": recipe_facts(1.0, shipped.best),
-        "best_code": pipeline_code(pipeline_steps(schema, shipped.best_model, history)),
+        "best_code": pipeline_code(pipeline_steps(schema, problem.data.classes, shipped.best_model, history)),
         "outer_recipes": [[recipe_facts(*each) for each in search.archive.members] for search in finished.outer],
         "importance": importance,
         "feature_making": feature_making(final).to_dict("records"),
@@ -129,6 +132,7 @@ def identity(problem: Problem, settings: Settings, fingerprint: str) -> dict[str
     objective = problem.objective
     return {
         "data": fingerprint,
+        "texts": _text_digest(problem.data.table),
         "folds": folds.hexdigest(),
         "metric": objective.name if isinstance(objective, Custom) else repr(objective),
         "pos_label": str(problem.data.classes.positive),
@@ -136,6 +140,12 @@ def identity(problem: Problem, settings: Settings, fingerprint: str) -> dict[str
         **{name: repr(_plain(settings.params[name])) for name in ("threshold", "ensemble", "spaces")},
         **{f"{kind}s": repr(_plain(settings.params[f"{kind}s"])) for kind in KINDS},
     }
+
+
+def _text_digest(table: Table) -> str:
+    """The fingerprint sees a text's words, but not their order."""
+    texts = (table.cells[column.name] for column in table.columns if column.kind == "text")
+    return hashlib.sha256(b"".join(pd.util.hash_array(each).tobytes() for each in texts)).hexdigest()[:32]
 
 
 def code_digest(spec: Spec) -> str:

@@ -22,7 +22,7 @@ from automl_imb.fitting.profile import profile
 from automl_imb.fitting.settings import Settings
 from automl_imb.fitting.storable import StorableCheck
 from automl_imb.folds.plan import make_plan
-from automl_imb.history.learning import learn_history, suggestion
+from automl_imb.history.learning import describe_history, learn_history, suggestion
 from automl_imb.metrics.custom import as_objective
 from automl_imb.metrics.objectives import Cost, Objective
 from automl_imb.model.fitted import FittedModel, Record
@@ -63,6 +63,7 @@ def fit_model(
         history = None
         if data.entities:
             data, history = learn_history(data, X, y, settings.label_delay, settings.spelling)
+            notes.append(describe_history(history))
         elif data.time is not None:
             notes += filter(None, [suggestion(data)])
         objective = with_column_names(as_objective(params["metric"], data.classes), list(data.schema.names))

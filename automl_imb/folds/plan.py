@@ -146,7 +146,7 @@ class _Nesting:
         """Those folds that the estimate can use. Folds that give no model are refused; fewer folds are noted."""
         data, outer_cv = self.data, self.outer_cv
         if not self.final and data.time is not None:
-            remedy = "Shorten time_gap, or add" if self.splitter.gap else "Add"
+            remedy = "Shorten time_gap or label_delay, or add" if self.splitter.gap else "Add"
             raise InputError(f"No forward split has every class in its past: {self._cause()}. {remedy} earlier rows.")
         if not self.final:
             remedy = "Add rows of it, or merge it with another class."

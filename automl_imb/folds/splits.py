@@ -48,7 +48,7 @@ class Splitter:
             label = str(self.data.classes.labels[np.argmax(firsts)])
             facts.append(f"{earlier:,} of {len(y):,} rows come before the first of class {label!r}")
         if self.gap and np.ptp(time):
-            facts.append(f"time_gap is {self.gap / np.ptp(time):.0%} of the time that they span")
+            facts.append(f"the gap before each window is {self.gap / np.ptp(time):.0%} of the time that they span")
         return "; ".join(facts)
 
     def make(self, rows: np.ndarray, count: int, repeat: int = 0, gaps: int = 1) -> Folds:
@@ -117,7 +117,7 @@ class Splitter:
                 train = train[time[train] < time[held_out].min() - self.gap]
                 if not self._trains_every_class(train):
                     raise InputError(
-                        f"Fold {number} of {role} lacks training rows of some class once time_gap is left before its "
+                        f"Fold {number} of {role} lacks training rows of some class once the gap is left before its "
                         "test rows. Shorten the gap, or pass a number of folds."
                     )
             if (joined := self.data.groups) is not None:

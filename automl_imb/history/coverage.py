@@ -17,9 +17,8 @@ def hole_warning(history: History, rows: Events) -> str | None:
     times = rows.times[~np.isnan(rows.times)]
     if not len(times):
         return None
-    events, delay = history.events, history.measures.delay
-    window = history.reach - (delay or 0)
-    least = max(PAUSE_FACTOR * history.longest_pause, HOLE_SHARE * window)
+    events, delay = history.within_reach_of(rows), history.measures.delay
+    least = max(PAUSE_FACTOR * history.longest_pause, HOLE_SHARE * history.longest_window)
     if (hole := _longest_hole(history, np.concatenate([events.times, times]), times, 0.0)) > least:
         length = in_words(hole, history.measures.dated)
         return f"No rows are known for a stretch of {length} that these rows look back over. {REMEDY}"
@@ -34,7 +33,7 @@ def hole_warning(history: History, rows: Events) -> str | None:
 
 def _longest_hole(history: History, known: np.ndarray, times: np.ndarray, delay: float) -> float:
     """The longest part of any row's longest window, which ends ``delay`` before it, that holds no ``known`` time."""
-    window = history.reach - (history.measures.delay or 0)
+    window = history.longest_window
     ends = np.unique(times) - delay
     first = max(ends[0] - window, history.started)
     marks = np.sort(np.concatenate([[first], known[(known >= first) & (known <= ends[-1])], ends[-1:]]))

@@ -1,14 +1,12 @@
 """Rows as history sees them: a time, the entities involved, some amounts, and perhaps a label."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from automl_imb.schema.cells import Cells
 from automl_imb.schema.copies import hash_rows
-from automl_imb.schema.values import BLANKS, key
 
 NO_ENTITY = 0
 UNLABELLED = -1
@@ -16,7 +14,7 @@ UNLABELLED = -1
 
 @dataclass(frozen=True)
 class Events:
-    """In any order.
+    """Some rows, as arrays.
 
     Attributes
     ----------
@@ -38,7 +36,7 @@ class Events:
     def __len__(self) -> int:
         return len(self.times)
 
-    def __getitem__(self, rows: np.ndarray) -> Events:
+    def __getitem__(self, rows: np.ndarray | slice) -> Events:
         return Events(self.times[rows], self.keys[rows], self.amounts[rows], self.labels[rows])
 
     @staticmethod
@@ -47,31 +45,34 @@ class Events:
 
     @staticmethod
     def merged(sources: Sequence[Events]) -> Events:
-        """All their events, with one that several sources hold counted once. It gets the last label that it is given.
+        """All their events that have a time, in order of it. One that several sources hold is counted once.
 
-        Events are the same if their time, entities and amounts are. Equal events within one source are all kept.
+        Events are the same if their time, entities and amounts are. Equal events within one source are all kept. Where
+        sources disagree on a label the later one holds, unless it has labelled only some of the equal events.
         """
-        sources = [source for source in sources if len(source)] or sources[:1]
-        if len(sources) == 1:
-            return sources[0]
+        sources = [source[~np.isnan(source.times)] for source in sources]
         everything = Events.stacked(sources)
-        identities = np.concatenate([source._identities() for source in sources])
-        labelled_last = np.argsort(everything.labels != UNLABELLED, kind="stable")
-        is_repeat = pd.Index(identities[labelled_last]).duplicated(keep="last")
-        return everything[labelled_last[~is_repeat]]
+        amounts = np.nan_to_num(everything.amounts + 0, nan=np.inf)  # Adding zero makes -0.0 the same as 0.0.
+        kinds, distinct = pd.factorize(hash_rows([everything.times, *everything.keys.T, *amounts.T]))
+        copies = positives = others = np.zeros(len(distinct), int)
+        for source, own in zip(sources, np.split(kinds, np.cumsum([*map(len, sources)])[:-1]), strict=True):
+            copies = np.maximum(copies, np.bincount(own, minlength=len(distinct)))
+            own_positives, own_others = (
+                np.bincount(own[source.labels == each], minlength=len(distinct)) for each in (1, 0)
+            )
+            labels_all = own_positives + own_others == copies
+            positives = np.where(labels_all, own_positives, np.maximum(positives, own_positives))
+            others = np.where(labels_all, own_others, np.minimum(np.maximum(others, own_others), copies - positives))
+        examples = np.empty(len(distinct), int)
+        examples[kinds] = np.arange(len(kinds))
+        counts = np.column_stack([positives, others, copies - positives - others]).ravel()
+        labels = np.tile(np.array([1, 0, UNLABELLED], np.int8), len(distinct)).repeat(counts)
+        return replace(everything[examples.repeat(copies)], labels=labels).in_order()
 
-    def _identities(self) -> np.ndarray:
-        """A number for each event, which tells equal ones apart by the order of their labels."""
-        amounts = np.nan_to_num(self.amounts + 0, nan=np.inf)  # Adding zero makes -0.0 the same as 0.0.
-        hashes = hash_rows([self.times, *self.keys.T, *amounts.T])
-        order = np.argsort(-self.labels, kind="stable")
-        copy_numbers = np.empty(len(self), np.int64)
-        copy_numbers[order] = pd.Series(order).groupby(hashes[order], sort=False).cumcount()
-        return hash_rows([hashes, copy_numbers])
+    def in_order(self) -> Events:
+        """Those that have a time, by time."""
+        return self[np.argsort(self.times, kind="stable")[: np.count_nonzero(~np.isnan(self.times))]]
 
-
-def entity_keys(cells: Cells) -> np.ndarray:
-    """A hash of each cell, the same however the value is typed or spelt. New values get one as known ones do."""
-    values = np.array([key(value) for value in cells.distinct], object)
-    hashes = np.where(np.isin(values, list(BLANKS)), NO_ENTITY, pd.util.hash_array(values, categorize=False))
-    return cells.spread(hashes.astype(np.uint64), np.uint64(NO_ENTITY))
+    def between(self, first: float, last: float) -> Events:
+        """Of events that are `in_order`, those from one time to another."""
+        return self[np.searchsorted(self.times, first) : np.searchsorted(self.times, last, side="right")]

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from automl_imb.errors import InputError
-from automl_imb.history.events import UNLABELLED, Events, entity_keys
+from automl_imb.history.entities import Entity
+from automl_imb.history.events import UNLABELLED, Events
+from automl_imb.history.lengths import period_of
 from automl_imb.history.measures import Measures
 from automl_imb.schema.column import Column
 from automl_imb.schema.schema import Schema
@@ -17,28 +19,38 @@ from automl_imb.schema.table import Table
 
 @dataclass(frozen=True)
 class EventReader:
-    """Reads these columns of any table as events."""
+    """Reads these columns of any table as events.
+
+    If the training stamps had no zones, the reader goes ``by_clock``: a later stamp's zone is then passed over.
+    """
 
     time: Column
-    entities: Sequence[str]
+    entities: Sequence[Entity]
     amounts: Sequence[Column]
+    by_clock: bool = False
+
+    @property
+    def entity_names(self) -> list[str]:
+        return [entity.name for entity in self.entities]
 
     @property
     def names(self) -> list[str]:
-        return [self.time.name, *self.entities, *(column.name for column in self.amounts)]
+        return [self.time.name, *self.entity_names, *(column.name for column in self.amounts)]
 
     def read(
         self, schema: Schema, X: Any, stated: Spelling, codes: np.ndarray | None = None, positive: int = 1
     ) -> Events:
         """``codes`` has each row's class by position, or -1 if it has no label."""
         parser = schema.parser(X, self.names, stated)
-        times = parser.read_instants(self.time)
+        times = parser.read(self.time) if self.by_clock else parser.read_instants(self.time)
         if codes is None:
             codes = np.full(len(times), UNLABELLED)
         if len(codes) != len(times):
             raise InputError(f"The history has {len(times):,} rows but {len(codes):,} labels. Pass one label a row.")
-        keys = np.column_stack([entity_keys(parser.cells[name]) for name in self.entities])
-        amounts = np.array([*parser.read_all(self.amounts).values()], np.float32).reshape(-1, len(times)).T
+        keys = np.column_stack([entity.keys(parser.cells[entity.name]) for entity in self.entities])
+        amounts = (
+            np.array([*parser.read_all(self.amounts).values()], np.float32).reshape(len(self.amounts), len(times)).T
+        )
         return Events(times, keys, amounts, np.where(codes < 0, UNLABELLED, codes == positive).astype(np.int8))
 
 
@@ -51,7 +63,8 @@ class History:
     windows
         For each entity, the lengths of time over which its rows are counted.
     events
-        What has happened, as far as it is known: the end of the training period, and whatever was added since.
+        What has happened, as far as it is known: the end of the training period, and whatever was added since. They
+        are in order of time.
     started, longest_pause
         The time of the first training row, and the longest time without any row in training.
     """
@@ -64,27 +77,36 @@ class History:
     longest_pause: float
 
     @property
+    def longest_window(self) -> float:
+        return max(map(max, self.windows))
+
+    @property
     def reach(self) -> float:
         """How far back a row looks."""
-        return max(map(max, self.windows)) + (self.measures.delay or 0)
+        return self.longest_window + (self.measures.delay or 0)
 
     def with_events(self, *sources: Events) -> History:
         return replace(self, events=Events.merged([self.events, *sources]))
 
     def for_later_rows(self) -> History:
         """With only the events that rows from its last time on can reach."""
-        times = self.events.times
-        return replace(self, events=self.events[times >= times.max() - self.reach])
+        return replace(self, events=self.events.between(period_of(self.events.times)[1] - self.reach, np.inf))
+
+    def within_reach_of(self, rows: Events) -> Events:
+        """The events in the time that these rows look back over."""
+        return self.events.between(np.fmin.reduce(rows.times) - self.reach, np.fmax.reduce(rows.times))
 
     def added_to(self, table: Table, rows: Events) -> Table:
         """The table with the columns of its ``rows``, which also count as history for each other."""
-        return self.extended(table, rows, Events.merged([self._within_reach_of(rows), rows]))
+        near = self.within_reach_of(rows)
+        involved = [np.isin(earlier, asked) for earlier, asked in zip(near.keys.T, rows.keys.T, strict=True)]
+        return self.extended(table, rows, Events.merged([near[np.any(involved, axis=0)], rows]))
 
     def extended(self, table: Table, rows: Events, events: Events) -> Table:
         """The table with the columns that these ``events`` give its ``rows``."""
         made = {
             f"{entity}: {name}": values
-            for at, entity in enumerate(self.reader.entities)
+            for at, entity in enumerate(self.reader.entity_names)
             for name, values in self.measures.of(events, rows, at, self.windows[at])
         }
         taken = {column.name for column in table.columns}
@@ -92,9 +114,3 @@ class History:
         return replace(
             table, numbers=np.column_stack([table.numbers, *made.values()]), columns=[*table.columns, *columns]
         )
-
-    def _within_reach_of(self, rows: Events) -> Events:
-        times = self.events.times
-        in_time = (times >= np.fmin.reduce(rows.times) - self.reach) & (times <= np.fmax.reduce(rows.times))
-        involved = [np.isin(known, asked) for known, asked in zip(self.events.keys.T, rows.keys.T, strict=True)]
-        return self.events[in_time & np.any(involved, axis=0)]

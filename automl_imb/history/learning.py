@@ -6,15 +6,24 @@ from typing import Any
 import numpy as np
 
 from automl_imb.errors import listing
+from automl_imb.history.entities import Entity
 from automl_imb.history.fitted import EventReader, History
-from automl_imb.history.lengths import choose_windows
+from automl_imb.history.lengths import choose_windows, in_words, period_of
 from automl_imb.history.measures import Measures
 from automl_imb.schema.column import Column
 from automl_imb.schema.dataset import Dataset
 from automl_imb.schema.ids import ID_NAME
 from automl_imb.schema.spelling import Spelling
+from automl_imb.schema.table import parts
 
 MOST_AMOUNTS = 3
+# The amounts are chosen from this share of the rows, within these limits.
+EARLY_SHARE = 0.1
+EARLY_ROWS = (100, 5000)
+# A number that goes up from one row to the next this often is a counter or a clock.
+RISING_SHARE = 0.95
+# What a number's skew is marked down by if it is always negative.
+NEGATIVE_PENALTY = 2.0
 # A number with fewer different values than this is a code or a count, and not an amount.
 FEWEST_AMOUNT_VALUES = 20
 # A column may name entities if it has at least so many values, and they come back so many times on average.
@@ -29,19 +38,32 @@ def learn_history(data: Dataset, X: Any, y: Any, delay: float | None, stated: Sp
     """
     assert data.time_column is not None
     amounts = _amounts(data)
-    reader = EventReader(data.time_column, data.entities, amounts)
+    time = data.time_column
+    by_clock = time.kind == "date" and np.isnan(data.schema.parser(X, [time.name], stated).read_stamps(time)[1]).all()
+    entities = [Entity.of(name, ids) for name, ids in data.entities.items()]
+    reader = EventReader(time, entities, list(amounts), bool(by_clock))
     events = reader.read(data.schema, X, stated, data.classes.encode(y), data.classes.positive)
-    timed = events[~np.isnan(events.times)]
-    sizes = [_usual_size(column) for column in timed.amounts.T]
+    timed = events.in_order()
+    first, last = period_of(timed.times)
     history = History(
         reader,
-        Measures([column.name for column in amounts], sizes, delay, data.dated),
+        Measures([column.name for column in amounts], list(amounts.values()), delay, data.dated),
         [choose_windows(timed.times, keys, data.dated) for keys in timed.keys.T],
         timed,
-        started=float(timed.times.min()),
-        longest_pause=float(np.diff(np.unique(timed.times)).max(initial=0)),
+        started=first,
+        longest_pause=float(np.diff(timed.between(first, last).times).max(initial=0)),
     )
     return replace(data, table=history.extended(data.table, events[data.kept], timed)), history.for_later_rows()
+
+
+def describe_history(history: History) -> str:
+    measures = history.measures
+    windows = "; ".join(
+        f"{entity!r} over {', '.join(in_words(each, measures.dated) for each in lengths)}"
+        for entity, lengths in zip(history.reader.entity_names, history.windows, strict=True)
+    )
+    amounts = f" The amounts are {listing(measures.amounts)}." if measures.amounts else ""
+    return f"Added the history of {windows}.{amounts}"
 
 
 def suggestion(data: Dataset) -> str | None:
@@ -61,16 +83,32 @@ def suggestion(data: Dataset) -> str | None:
     )
 
 
-def _amounts(data: Dataset) -> list[Column]:
-    """The numbers with the most different values, in the table's order."""
-    time = data.time_column and data.time_column.name
-    numbers = [each for each in data.column_summaries if each.type == "number" and each.name not in data.entities]
-    varied = [each for each in numbers if each.n_values >= FEWEST_AMOUNT_VALUES and each.name != time]
-    chosen = {each.name for each in sorted(varied, key=lambda each: -each.n_values)[:MOST_AMOUNTS]}
-    return [column for column in data.schema.columns if column.name in chosen]
+def _amounts(data: Dataset) -> dict[Column, float]:
+    """The numbers that are most like sums of money, each with its usual size.
+
+    Only the earliest rows are looked at, so that later ones cannot change the history of those before them.
+    """
+    assert data.time is not None
+    n_early = np.clip(EARLY_SHARE * len(data.y), *EARLY_ROWS).astype(int)
+    early = data.table[np.argsort(data.time, kind="stable")[:n_early]]
+    roles = (*data.entities, data.time_column and data.time_column.name)
+    found = {}
+    for column, (_, span) in zip(early.columns, parts(early.columns), strict=True):
+        if column.kind == "number" and column.name not in roles:
+            values = early.numbers[:, span.start]
+            values = values[~np.isnan(values)]
+            if len(np.unique(values)) >= FEWEST_AMOUNT_VALUES and (np.diff(values) >= 0).mean() < RISING_SHARE:
+                found[column] = values
+    chosen = sorted(found, key=lambda column: -_skew(found[column]))[:MOST_AMOUNTS]
+    return {column: _usual_size(values) for column, values in found.items() if column in chosen}
+
+
+def _skew(values: np.ndarray) -> float:
+    """How much longer the sizes' upper tail is than their lower one, from -1 to 1. Money has a long upper tail."""
+    low, middle, high = np.quantile(np.abs(values), [0.05, 0.5, 0.95])
+    return float((high + low - 2 * middle) / (high - low or 1)) - NEGATIVE_PENALTY * float(np.mean(values < 0))
 
 
 def _usual_size(amounts: np.ndarray) -> float:
-    """A power of two, so that no one row moves it."""
     sizes = np.abs(amounts[np.abs(amounts) > 0])
-    return float(2 ** np.round(np.log2(np.median(sizes)))) if len(sizes) else 1.0
+    return float(np.median(sizes)) if len(sizes) else 1.0

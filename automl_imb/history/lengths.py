@@ -15,6 +15,17 @@ PLAIN_LENGTHS = np.outer(10.0 ** np.arange(-9, 19), [1, 3]).ravel()
 LONGEST_SHARE = 0.8
 # The shortest is about the usual wait between two of an entity's rows, but at most this share of the longest.
 SHORTEST_SHARE = 0.1
+# Up to this share of the times at each end are strays, if they lie this share of the others' span beyond them.
+STRAY_SHARE = 0.01
+STRAY_MARGIN = 0.1
+
+
+def period_of(times: np.ndarray) -> tuple[float, float]:
+    """The first and the last time, less any that lie far from the rest, as a mistyped year does."""
+    early, late = np.quantile(times, [STRAY_SHARE, 1 - STRAY_SHARE], method="nearest")
+    margin = STRAY_MARGIN * (late - early) or np.inf
+    usual = times[(times >= early - margin) & (times <= late + margin)]
+    return float(usual.min()), float(usual.max())
 
 
 def choose_windows(times: np.ndarray, keys: np.ndarray, dated: bool) -> list[float]:
@@ -22,7 +33,7 @@ def choose_windows(times: np.ndarray, keys: np.ndarray, dated: bool) -> list[flo
     lengths = CLOCK_LENGTHS if dated else PLAIN_LENGTHS
     order = np.lexsort((times, keys))
     waits = np.diff(times[order])[(np.diff(keys[order]) == 0) & (keys[order][1:] != NO_ENTITY)]
-    longest = _place(lengths, LONGEST_SHARE * np.ptp(times))
+    longest = _place(lengths, LONGEST_SHARE * np.ptp(period_of(times)))
     usual_wait = np.median(waits[waits > 0]) if (waits > 0).any() else np.inf
     shortest = _place(lengths, min(4 * usual_wait, SHORTEST_SHARE * lengths[longest]))
     finest = np.searchsorted(lengths, np.diff(np.unique(times)).min(initial=np.inf))  # A shorter one would be empty.

@@ -64,7 +64,7 @@ class FittedModel:
     def best_pipeline(self) -> Any:
         from imblearn.pipeline import Pipeline
 
-        return Pipeline(pipeline_steps(self.schema, self.best, self.history))
+        return Pipeline(pipeline_steps(self.schema, self.classes, self.best, self.history))
 
     def read_events(self, X: Any, y: Any, spelling: Spelling) -> Events:
         """Rows that are to serve as history. ``y`` may be ``None``, or have gaps."""
@@ -187,6 +187,11 @@ class FittedModel:
         return self.schema.read_costs(X, self.cost_columns, spelling)
 
 
-def pipeline_steps(schema: Schema, model: FoldModel, history: History | None) -> list[tuple[str, Any]]:
+def pipeline_steps(
+    schema: Schema, classes: Classes, model: FoldModel, history: History | None
+) -> list[tuple[str, Any]]:
     steps = [(name, step) for name in STAGES if (step := getattr(model, name)) is not None]
-    return [("features", Features.of(schema, model.encoder, model.makers, model.view, history)), *steps]
+    features = Features.of(schema, model.encoder, model.makers, model.view, history)
+    if history:
+        features.pos_label = classes.labels.tolist()[classes.positive]
+    return [("features", features), *steps]

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from automl_imb.history.entities import Entity
 from automl_imb.history.events import Events
 from automl_imb.history.fitted import EventReader, History
 from automl_imb.history.measures import Measures
@@ -19,7 +20,10 @@ def restore_history(stored: dict[str, Any] | None) -> History | None:
     reader = stored["reader"]
     parts: dict[str, Any] = {
         "reader": EventReader(
-            Column(**reader["time"]), reader["entities"], [Column(**each) for each in reader["amounts"]]
+            Column(**reader["time"]),
+            [Entity(**each) for each in reader["entities"]],
+            [Column(**each) for each in reader["amounts"]],
+            reader["by_clock"],
         ),
         "measures": Measures(**stored["measures"]),
         "events": Events(**stored["events"]),

@@ -160,7 +160,7 @@ def _claim(database: sqlite3.Connection, folder: str | Path, identity: Mapping[s
     if database.execute("PRAGMA quick_check").fetchone()[0] != "ok":
         raise sqlite3.DatabaseError(f"{FILE} is damaged")
     # One process holds the file, so its log needs no shared memory and works on network drives too.
-    pragmas = f"locking_mode = EXCLUSIVE; journal_mode = WAL; synchronous = NORMAL; user_version = {FORMAT}"
+    pragmas = f"locking_mode = EXCLUSIVE; journal_mode = WAL; synchronous = NORMAL; user_version = {found or FORMAT}"
     database.executescript("".join(f"PRAGMA {each};" for each in pragmas.split(";")) + TABLES)
     earlier = dict(database.execute("SELECT * FROM run"))
     changed = [name for name, value in earlier.items() if identity.get(name) != value]
@@ -173,6 +173,7 @@ def _claim(database: sqlite3.Connection, folder: str | Path, identity: Mapping[s
         )
     with database:
         database.execute("BEGIN")
+        database.execute(f"PRAGMA user_version = {FORMAT}")  # Only now, so that a refused folder stays as it was.
         if changed:
             database.execute("DELETE FROM trials")
         database.executemany("INSERT OR REPLACE INTO run VALUES (?, ?)", identity.items())

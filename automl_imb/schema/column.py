@@ -13,6 +13,7 @@ from automl_imb.schema.values import key
 TYPES = ("number", "category", "text", "date")
 # The kind of a column of lists or records, which cannot be used.
 NESTED = "nested"
+NEW_VALUE = "<new>"
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,11 @@ class Column:
 
     @cached_property
     def categorical(self) -> pd.CategoricalDtype:
-        return pd.CategoricalDtype(pd.Index(self.words, object))
+        """A category's values, and a last one that stands for any value that training never saw."""
+        new = NEW_VALUE
+        while new in self.words:
+            new = f"<{new}>"
+        return pd.CategoricalDtype(pd.Index([*self.words, new], object))
 
     @cached_property
     def strays(self) -> frozenset[str]:

@@ -1,7 +1,8 @@
 """The rows that the search works on."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -20,8 +21,8 @@ class Dataset:
 
     ``groups`` joins the rows that must share a fold: those of one of the user's groups, and copies of one row.
     ``dated`` says whether ``time`` is in seconds, as opposed to a unit of the user's. ``original_shares`` holds
-    the classes' shares with each row counted once, if the table was oversampled. ``entities`` names the columns
-    whose earlier rows are a row's history, and ``time_column`` then says how the time is read.
+    the classes' shares with each row counted once, if the table was oversampled. ``entities`` has the different
+    ids of each column whose earlier rows are a row's history. ``time_column`` says how the time is read, if it is one.
     """
 
     table: Table
@@ -35,7 +36,7 @@ class Dataset:
     user_groups: np.ndarray | None = None
     dated: bool = False
     original_shares: np.ndarray | None = None
-    entities: tuple[str, ...] = ()
+    entities: Mapping[str, Collection[str]] = field(default_factory=dict)
     time_column: Column | None = None
 
     @cached_property

@@ -18,7 +18,7 @@ from automl_imb.schema.durations import TWO_PARTS
 from automl_imb.schema.numbers import LARGEST_SHARE, PERCENT, SECONDS, Numbers
 from automl_imb.schema.spelling import UNSTATED, Spelling, agreed, first_known
 from automl_imb.schema.values import BLANKS, NO_VALUE, PANDAS_GAPS, TRUTHS, key, written
-from automl_imb.schema.zones import local_clock
+from automl_imb.schema.zones import instants, local_clock
 
 NO_TEXT = BLANKS | PANDAS_GAPS
 # Infinity, or a placeholder such as the largest double. Its square would overflow.
@@ -91,8 +91,7 @@ class Parser:
         """A time that puts rows in order: a number, or a date as seconds since 1970 in UTC."""
         if column.kind == "number":
             return self.read(column)
-        clock, offset = self.read_stamps(column)
-        return clock - np.nan_to_num(offset)
+        return instants(*self.read_stamps(column), column.zone)
 
     def read_flags(self, columns: Sequence[Column]) -> dict[str, np.ndarray]:
         """For each column with flagged words: a row a row, and a column a word, with 1 where the cell holds it."""

@@ -22,10 +22,11 @@ from automl_imb.schema.schema import Remark, Schema
 from automl_imb.schema.screening import screen
 from automl_imb.schema.spelling import UNSTATED, Spelling
 from automl_imb.schema.table import assemble, sparse_table
+from automl_imb.schema.values import tidy
 
 ROLE_REASONS = {"groups": "it holds the groups", "weights": "it holds the weights", "drop": "it was dropped"}
 TIME_REASON = "it holds the time"
-CLOCK_REASON = "it holds the time, so only its weekday and hour are used"
+CLOCK_REASON = "it holds the time, so only what recurs in it, and its gaps to other dates, are used"
 ENTITY_REASON = "it names an entity, so its history is used instead"
 NESTED_REASON = "it holds lists or records"
 
@@ -101,9 +102,15 @@ def prepare(
         classes = with_rare_positive(classes, codes, row_weights, shares, notes)
     table = assemble(screened.columns, values, flags)
     data = Dataset(table, codes, classes, schema, roles.kept, joined, order, row_weights, user_groups, dated, shares)
-    if time_column and entity_names:
-        return replace(data, entities=entity_names, time_column=learn(parser, time_column, list(found.values()))[0])
-    return data
+    if time_column is None or time_column.kind not in ("number", "date"):
+        return data
+    ids = {name: _different_ids(found[name], parser) for name in entity_names}
+    return replace(data, entities=ids, time_column=learn(parser, time_column, list(found.values()))[0])
+
+
+def _different_ids(column: Column, parser: Parser) -> set[str]:
+    """A category's spellings have already been joined or kept apart."""
+    return set(column.words if column.kind == "category" else map(tidy, parser.cells[column.name].distinct))
 
 
 def _entity_names(

@@ -11,6 +11,7 @@ from scipy import sparse
 from automl_imb.schema.categories import MISSING
 from automl_imb.schema.column import Column
 from automl_imb.schema.text import WORD_BUCKETS, count_words
+from automl_imb.schema.zones import instants
 
 PLACES = {
     "number": ("numbers", 1),
@@ -54,12 +55,13 @@ class Table:
             if column.kind == "number":
                 typed[column.name] = self.numbers[:, span.start]
             elif column.kind == "category":
-                codes = self.codes[:, span.start].clip(MISSING)
+                codes = self.codes[:, span.start]
+                codes = np.where(codes < MISSING, len(column.words), codes)
                 typed[column.name] = pd.Categorical.from_codes(codes, dtype=column.categorical, validate=False)
             elif column.kind == "text":
                 typed[column.name] = pd.Series(self.cells[column.name], dtype=object)
             else:
-                typed[column.name] = (1000 * self.cells[column.name]).round().astype("datetime64[ms]")
+                typed[column.name] = _stamps(self.cells[column.name], column.zone)
         return pd.DataFrame(typed)
 
     @staticmethod
@@ -69,6 +71,11 @@ class Table:
         codes = np.vstack([each.codes for each in tables])
         cells = {name: np.concatenate([each.cells[name] for each in tables]) for name in tables[0].cells}
         return Table(numbers, codes, counts, tables[0].columns, cells)
+
+
+def _stamps(clock: np.ndarray, zone: str | None) -> pd.DatetimeIndex:
+    stamps = pd.DatetimeIndex((1000 * instants(clock, np.nan, zone)).round().astype("datetime64[ms]"))
+    return stamps if zone is None else stamps.tz_localize("UTC").tz_convert(zone)
 
 
 def assemble(columns: Sequence[Column], values: Mapping[str, np.ndarray], flags: Mapping[str, np.ndarray]) -> Table:

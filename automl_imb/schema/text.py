@@ -21,6 +21,8 @@ LAST_MARK = 0xFFFF
 
 def count_words(texts: Sequence[str], any_script: bool) -> sparse.csr_matrix:
     """A row of hashed counts for each text. Without ``any_script``, a word is any run of two or more letters."""
+    if not texts:
+        return sparse.csr_matrix((0, WORD_BUCKETS))
     analyzer = words if any_script else _spaced_words
     return HashingVectorizer(n_features=WORD_BUCKETS, analyzer=analyzer, alternate_sign=False, norm=None).transform(
         texts

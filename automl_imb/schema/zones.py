@@ -89,6 +89,16 @@ def local_clock(clock: np.ndarray, offset: np.ndarray, zone: str | None) -> np.n
     return local
 
 
+def instants(clock: np.ndarray, offset: np.ndarray | float, zone: str | None) -> np.ndarray:
+    """Seconds since 1970 in UTC. A stamp with no offset is taken to be on the clock of ``zone``, if there is one."""
+    found = clock - np.nan_to_num(offset)
+    unzoned = np.isnan(offset) & ~np.isnan(clock)
+    if zone is not None and unzoned.any():
+        own = clock[unzoned]
+        found[unzoned] = own - _offsets_in(zone, own - _offsets_in(zone, own))
+    return found
+
+
 @cache
 def _places() -> dict[str, str]:
     """The names of the zones, such as "Europe/Paris", by their lower case."""

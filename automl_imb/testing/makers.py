@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from automl_imb.contract import DataSummary, Params, Spec
+from automl_imb.contract import Context, DataSummary, Params, Spec
 from automl_imb.encoding.made import MadeColumns
 from automl_imb.evaluation.building import build
+from automl_imb.folds.splits import Splitter
 from automl_imb.schema.preparing import prepare
 
 ROWS = 400
@@ -50,7 +51,10 @@ def _fitted(spec: Spec, point: Params, n_classes: int = 2) -> tuple[MadeColumns,
     data = prepare(*mixed_rows(n_classes), [])
     summary = DataSummary(tuple(np.bincount(data.y).tolist()), len(data.schema.columns), columns=data.column_summaries)
     maker = MadeColumns(spec.name, build(spec, point, summary, 0))
-    made = maker.fit_transform(data.table.frame(), data.y, {})
+    folds = Splitter(data, 0).make(np.arange(len(data.y)), 5)
+    made = maker.fit_transform(
+        data.table.frame(), data.y, {"context": Context(columns=list(data.schema.names), make_folds=lambda: folds)}
+    )
     return maker, made, data.y, data.schema.transform(mixed_rows(seed=1)[0]).frame()
 
 

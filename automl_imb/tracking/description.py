@@ -47,5 +47,5 @@ def input_types(model: FittedModel) -> dict[str, str]:
     }
     if model.history:
         reader = model.history.reader
-        types |= {name: "string" for name in (reader.time.name, *reader.entities) if name not in types}
+        types |= {name: "string" for name in (reader.time.name, *reader.entity_names) if name not in types}
     return types | {cost: "double" for cost in model.cost_columns if cost not in types}

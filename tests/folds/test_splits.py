@@ -132,7 +132,7 @@ def test_windows_that_cannot_fit_are_counted_and_the_cause_is_named():
     X, y = blobs(400, 0.2)
     _, plan, notes = planned(X, y, time=np.arange(400) // 100)
     assert notes[0].startswith(f"Used {len(plan.scopes) - 1} folds instead of 3: the rows have 4 distinct times")
-    with pytest.raises(InputError, match=r"time_gap is 125% of the time.*Shorten time_gap"):
+    with pytest.raises(InputError, match=r"each window is 125% of the time.*Shorten time_gap"):
         planned(X, y, gap=500, time=np.arange(400))
 
 

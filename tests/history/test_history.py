@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from automl_imb import ClassifierSpec, DataWarning, InputError, Start, load
+from automl_imb.history.events import Events
 from automl_imb.history.learning import learn_history
 from automl_imb.reading import files
 from automl_imb.schema.preparing import prepare
@@ -90,7 +91,7 @@ def test_in_training_no_later_row_and_no_label_not_yet_known_reaches_a_row():
     cut = START + pd.Timedelta(days=40)
     changed = X.copy()
     changed.loc[X["at"] >= cut, "card"] = X["card"][X["at"] >= cut].to_numpy()[::-1]
-    changed.loc[X["at"] >= cut, "amount"] *= 1.01
+    changed.loc[X["at"] >= cut, "amount"] *= 1000
     flipped = y.where(X["at"] < cut - pd.Timedelta(days=2), 1 - y)
     before, after = (
         learn_history(prepare(*each, [], time="at", entities=["card"], pos_label=1), *each, 2 * DAY, UNSTATED)[0]
@@ -247,3 +248,67 @@ def test_ids_that_come_back_are_suggested_as_entities():
     X["customer_id"] = np.random.default_rng(0).integers(0, 200, len(X))
     (note,) = [each for each in quick(outer_cv=None).fit(X, y, time="at").notes_ if "--entity" in each]
     assert note.startswith("The values of 'customer_id' come back")
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "expected"),
+    [([1, 0], [0], [0, 1]), ([1], [0], [0]), ([1], [-1, -1], [-1, 1]), ([0, -1], [1], [0, 1]), ([-1], [1, 1], [1, 1])],
+)
+def test_equal_events_keep_their_labels_unless_a_later_source_corrects_them(earlier, later, expected):
+    def equal(labels):
+        return Events(
+            np.zeros(len(labels)), np.ones((len(labels), 1), np.uint64), np.ones((len(labels), 0)), np.array(labels)
+        )
+
+    assert sorted(Events.merged([equal(earlier), equal(later)]).labels) == expected
+
+
+def test_an_empty_history_adds_nothing(trained):
+    model, X, y, *_ = trained
+    np.testing.assert_array_equal(model.predict_proba(X[:5], history=(X[:0], y[:0])), model.predict_proba(X[:5]))
+
+
+def test_money_is_the_amount_and_counters_and_coordinates_come_after_it():
+    X, y = ledger()
+    rng = np.random.default_rng(0)
+    X = X.assign(running=np.cumsum(rng.random(len(X))), **{name: rng.uniform(10, 50, len(X)) for name in "abc"})
+    amounts = training_columns(X, y)[1].measures.amounts
+    assert "amount" in amounts
+    assert "running" not in amounts
+
+
+def test_a_mistyped_year_changes_neither_the_windows_nor_what_is_kept():
+    X, y = ledger()
+    clean = training_columns(X, y)[1]
+    X.loc[3, "at"] += pd.Timedelta(days=36_500)
+    stray = training_columns(X, y)[1]
+    assert (stray.windows, len(stray.events)) == (clean.windows, len(clean.events) + 1)
+
+
+def test_the_best_pipeline_keeps_the_positive_class_of_its_history():
+    X, y = ledger()
+    pipeline = with_history(pos_label=0).fit(X, y, time="at").best_pipeline_
+    refitted = clone(pipeline).fit(X, y)
+    assert refitted[0].history_.events.labels.mean() == pipeline[0].history_.events.labels.mean() > 0.5
+
+
+@pytest.mark.parametrize("zone", ["America/Lima", "Europe/Paris"])
+@pytest.mark.parametrize("trained_with_zone", [True, False])
+def test_a_stamp_is_the_same_row_with_and_without_its_zone(zone, trained_with_zone):
+    plain, y = ledger()
+    zoned = plain.assign(at=plain["at"].dt.tz_localize(zone))
+    X, other = (zoned, plain) if trained_with_zone else (plain, zoned)
+    model = with_history(label_delay="10min", outer_cv="auto").fit(X[:700], y[:700], time="at")
+    expected = model.predict_proba(X[700:], history=(X, y))
+    np.testing.assert_array_equal(model.predict_proba(X[700:], history=(other, y)), expected)
+    assert model.ageing_["end"][2] == X["at"][699]
+
+
+def test_padded_ids_are_the_same_as_numbers_and_case_counts_only_where_it_tells_ids_apart():
+    X, y = ledger()
+    X["card"] -= 1000
+    padded = X.assign(card=X["card"].map("{:03d}".format))
+    model = with_history().fit(padded[:700], y[:700], time="at")
+    np.testing.assert_array_equal(model.predict_proba(X[700:720]), model.predict_proba(padded[700:720]))
+    cased = X.assign(card=np.where(X["card"] < 12, "aB", "Ab") + (X["card"] % 12).astype(str))
+    pd.testing.assert_frame_equal(training_columns(cased, y)[0], training_columns(X, y)[0])

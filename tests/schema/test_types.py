@@ -40,7 +40,7 @@ def test_every_column_has_a_type_and_is_used_or_has_a_reason():
             ["category", True, ""],
             ["category", False, "it holds the groups"],
             ["number", True, ""],
-            ["date", True, "it holds the time, so only its weekday and hour are used"],
+            ["date", True, "it holds the time, so only what recurs in it, and its gaps to other dates, are used"],
             ["text", True, ""],
             ["number", False, "it counts the rows"],
             ["number", False, "it never varies"],

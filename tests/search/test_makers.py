@@ -8,8 +8,10 @@ import pytest
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.metrics import roc_auc_score
 
-from automl_imb import FeatureSpec, Float, SearchError, compare, load
+from automl_imb import FeatureSpec, Float, InputError, SearchError, compare, load
+from automl_imb.schema.preparing import prepare
 from automl_imb.testing import check_spec
+from automl_imb_plugins import DateFeatures
 from tests.support import payments, quick
 
 
@@ -168,3 +170,33 @@ def test_compare_takes_makers_in_a_methods_name():
     found = compare({"band": table}, ["aswboost", "arithmetic+aswboost"], metric="roc_auc", max_trials=1, n_jobs=1)
     scores = found.means.loc["band"]
     assert scores["arithmetic+aswboost"] > 0.95 > 0.9 > scores["aswboost"]
+
+
+def test_a_new_value_does_not_get_the_label_rate_of_missing_ones():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"shop": rng.choice([*(f"s{at}" for at in range(60)), *[None] * 8], 3000), "x": rng.random(3000)})
+    y = rng.random(3000) < np.where(X["shop"].isna(), 0.7, 0.08)
+    model = quick(features=["categories"], outer_cv=None).fit(X, y)
+    missing, new = model.predict_proba(pd.DataFrame({"shop": [None, "never seen"], "x": 0.5}))[:, 1]
+    assert "label rate of shop" in model.made_columns_.index
+    assert missing > 0.5 > 0.25 > new
+
+
+def test_a_run_folder_of_texts_in_another_order_is_refused():
+    X, y = payments()
+    quick(run_dir="run", outer_cv=None).fit(X, y)
+    with pytest.raises(InputError, match="differs from this one in 'texts'"):
+        quick(run_dir="run", outer_cv=None).fit(X.assign(memo=X["memo"].str.split().str[::-1].str.join(" ")), y)
+
+
+def test_the_gap_between_dates_in_two_zones_is_the_time_that_passed():
+    sent = pd.Series(pd.date_range("2024-01-01", periods=300, freq="D", tz="UTC"))
+    hours = np.random.default_rng(0).integers(1, 9, len(sent))
+    X = pd.DataFrame({"sent": sent, "got": (sent + pd.to_timedelta(hours, "h")).dt.tz_convert("America/New_York")})
+    made = DateFeatures().fit_transform(prepare(X, hours > 6, []).table.frame(), hours > 6)
+    np.testing.assert_allclose(24 * made["days from sent to got"], hours)
+
+
+def test_no_rows_of_a_table_with_text_get_the_usual_message(fitted):
+    with pytest.raises(InputError, match="no rows"):
+        fitted.predict(payments()[0][:0])

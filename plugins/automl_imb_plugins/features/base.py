@@ -70,7 +70,7 @@ def rare_targets(y: np.ndarray, most: int = MOST_TARGETS) -> tuple[np.ndarray, n
 
 def for_class(classes: np.ndarray, at: int) -> str:
     """What to add to a name so that it tells which of the `rare_targets` it is for."""
-    return f", class {classes[at]}" if len(classes) > 1 else ""
+    return f", for classes_[{classes[at]}]" if len(classes) > 1 else ""
 
 
 def side_by_side(columns: Sequence[np.ndarray], n_rows: int) -> np.ndarray:

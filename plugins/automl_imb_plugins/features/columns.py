@@ -29,9 +29,11 @@ def numbers(X: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
     return np.array(X.take(positions, axis=1).to_numpy(float, na_value=np.nan).T, order="C")
 
 
-def days(column: pd.Series) -> np.ndarray:
-    """Since 1970, by the column's own clock."""
-    stamps = (column.dt.tz_localize(None) if column.dt.tz else column).to_numpy()
+def days(column: pd.Series, in_utc: bool = False) -> np.ndarray:
+    """Since 1970, by the column's own clock unless it has a zone and is wanted ``in_utc``."""
+    if column.dt.tz:
+        column = column.dt.tz_convert(None) if in_utc else column.dt.tz_localize(None)
+    stamps = column.to_numpy()
     return (stamps - np.datetime64(0, "s")) / np.timedelta64(SECONDS_A_DAY, "s")
 
 

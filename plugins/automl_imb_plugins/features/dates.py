@@ -38,9 +38,14 @@ class DateFeatures(FeatureMaker):
         return self._columns(X)
 
     def _columns(self, X: pd.DataFrame) -> np.ndarray:
-        dates = {name: days(X[name]) for name in {name for names in self.sources_.values() for name in names}}
-        gaps = [dates[second] - dates[first] for first, second in self.pairs_]
-        return side_by_side([*gaps, *(_part(dates[name], part) for name, part in self.parts_)], len(X))
+        gaps = [_gap(X[first], X[second]) for first, second in self.pairs_]
+        return side_by_side([*gaps, *(_part(days(X[name]), part) for name, part in self.parts_)], len(X))
+
+
+def _gap(first: pd.Series, second: pd.Series) -> np.ndarray:
+    """A date with no zone is taken to be on the other's clock."""
+    in_utc = bool(first.dt.tz and second.dt.tz)
+    return days(second, in_utc) - days(first, in_utc)
 
 
 def _part(values: np.ndarray, part: str) -> np.ndarray:
