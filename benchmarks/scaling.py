@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -73,9 +74,11 @@ def features(rows, columns):
         work[type(maker).__name__] = partial(maker.fit_transform, X, y)
     found = []
     for name, each in work.items():
-        with watching_memory(0.02) as readings:
-            seconds = timed(each, 0.01)[0]
-        found.append(f"{name} {seconds:.2f} s, {max(readings) - readings[0]:.2f} GB")
+        seconds = timed(each, 0.001)[0]
+        tracemalloc.start()
+        each()
+        found.append(f"{name} {seconds:.2f} s, {tracemalloc.get_traced_memory()[1] / 1e9:.2f} GB")
+        tracemalloc.stop()
     return "; ".join(found)
 
 
