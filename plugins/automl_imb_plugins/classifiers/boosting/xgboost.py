@@ -1,5 +1,6 @@
 """XGBoost."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from automl_imb_plugins.classifiers.boosting.xgboost_file import check_xgboost_f
 from automl_imb_plugins.classifiers.stopping import Sample
 
 LARGEST = 1e38
+# Each tree sees this share of the columns, rounded up where XGBoost would round down.
+COLUMN_SHARE = 0.7
 
 
 class XGBoostClassifier(SerialisedBooster):
@@ -33,9 +36,10 @@ class XGBoostClassifier(SerialisedBooster):
             "max_depth": self.max_depth,
             "lambda": self.reg_lambda,
             "seed": self.random_state or 0,
-            "subsample": 0.8,
-            "colsample_bytree": 0.7,
+            # Rows are not sampled, since from XGBoost 3.5 the sample depends on the number of threads.
+            "colsample_bytree": min((math.ceil(COLUMN_SHARE * self.n_features_in_) + 0.5) / self.n_features_in_, 1.0),
             "min_child_weight": 0.2,
+            "max_cat_to_onehot": 4,
             "max_bin": min(max(len(rows.X) // 64, 64), 256),
             "nthread": context.threads,
         }
