@@ -19,6 +19,7 @@ from automl_imb.contract.specs import (
     TunerSpec,
 )
 from automl_imb.contract.thinning import thin
+from automl_imb.contract.timeline import Timeline
 from automl_imb.contract.tuner import History, Tuner
 
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "Space",
     "Spec",
     "Start",
+    "Timeline",
     "Tuner",
     "TunerSpec",
     "far_origin",

@@ -33,6 +33,8 @@ class Context:
         left between the two. With a time they are the latest, so train on them too once you know when to stop.
     groups, time
         Each row's group and time, if the run has them. A synthetic row has those of the nearest real row.
+    time_gap
+        How much earlier than a row another must be for its label to be known, by ``time_gap`` and ``label_delay``.
     monotone
         For columns that the probability must only rise or fall with, 1 or -1 by name.
     deadline
@@ -51,6 +53,7 @@ class Context:
     set_aside: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
+    time_gap: float = 0.0
     monotone: Mapping[str, int] = field(default_factory=dict)
     deadline: float | None = None
     threads: int = 1

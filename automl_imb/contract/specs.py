@@ -17,7 +17,7 @@ class ColumnSummary(NamedTuple):
     """One of the user's columns, as a feature maker will get it.
 
     ``n_values`` is how many different values it has; for a number, among 2,000 rows. ``is_whole`` says whether a number
-    has no fractions there, and ``length`` is a text's mean number of characters.
+    has no fractions there, and ``length`` is a text's mean number of characters. ``is_time`` marks the run's time.
     """
 
     name: str
@@ -25,6 +25,7 @@ class ColumnSummary(NamedTuple):
     n_values: int = 0
     is_whole: bool = False
     length: float = 0.0
+    is_time: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class DataSummary:
         Given to ``seconds`` and ``warm_up``: how many rows a fitted model then has to score.
     columns
         The user's columns that are in use. They are not given to the ``build`` of a selector, sampler or classifier.
+    has_time
+        Given to ``seconds``: whether the rows have a time.
     """
 
     class_counts: tuple[int, ...]
@@ -51,6 +54,7 @@ class DataSummary:
     categorical: tuple[tuple[int, ...], ...] = ()
     n_scored: int = 0
     columns: tuple[ColumnSummary, ...] = ()
+    has_time: bool = False
 
     def columns_of(self, column_type: str) -> list[ColumnSummary]:
         """Those that are a "number", "category", "text" or "date"."""

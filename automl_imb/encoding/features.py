@@ -111,7 +111,7 @@ class Features(TransformerMixin, BaseEstimator):
             if self.makers
             else []
         )
-        context = Context(time=time, make_folds=lambda: folds)
+        context = Context(time=time, time_gap=self.label_delay or 0.0, make_folds=lambda: folds)
         made = [each.fit_transform(table.frame(), codes, {"context": context}, *order) for each in self.makers_]
         encoded = joined(self.encoder_, self.makers_, [self.encoder_.fit_transform(table, y, *order), *made])
         self.view_ = View(self.view, levels_of(self.encoder_, self.makers_)).fit(encoded, y)

@@ -75,6 +75,7 @@ class Making:
             columns=tuple(training.columns),
             groups=groups,
             time=time,
+            time_gap=self.gap,
             cache=self.cache.within((self.key, "makers", spec.cache_scope)),
             make_folds=partial(self.cache, (self.key, "folds"), self.folds),
         )

@@ -87,7 +87,7 @@ class Stages:
             key = (key, "validated")
             rows = self._with_validation(rows, seed)
         counts_before = rows.summary.class_counts
-        base = Context(deadline=task.monotonic_deadline())
+        base = Context(time_gap=self.time_gap, deadline=task.monotonic_deadline())
 
         selector = sampler = None
         if selector_spec.build:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from automl_imb.contract import Timeline
 from automl_imb.history.events import NO_ENTITY, Events
 from automl_imb.history.lengths import in_words
-from automl_imb.history.timeline import Timeline, latest, totals
 
 # Amounts are summed as whole numbers, in so many steps to their usual size. None counts as more than the most steps.
 STEPS = 2.0**20
@@ -38,20 +38,24 @@ class Measures:
     def of(self, events: Events, rows: Events, entity: int, windows: Sequence[float]) -> Iterator[Measure]:
         """Each column's name and values. They are NaN for a row that lacks the entity or a time."""
         is_blank = (rows.keys[:, entity] == NO_ENTITY) | np.isnan(rows.times)
-        for name, values in self._measures(Timeline(events, rows, entity), rows, windows):
+        events = events[(events.keys[:, entity] != NO_ENTITY) & ~np.isnan(events.times)]
+        timeline = Timeline(events.keys[:, entity], events.times, rows.keys[:, entity], rows.times)
+        for name, values in self._measures(timeline, events[timeline.order], rows, windows):
             yield name, np.where(is_blank, np.nan, values)
 
-    def _measures(self, timeline: Timeline, rows: Events, windows: Sequence[float]) -> Iterator[Measure]:
+    def _measures(
+        self, timeline: Timeline, events: Events, rows: Events, windows: Sequence[float]
+    ) -> Iterator[Measure]:
         end = timeline.place(0)
         starts = {self._last(window): timeline.place(window) for window in windows}
         for window, start in starts.items():
             yield f"rows in {window}", end - start
-        everything = np.ones(len(timeline.events), bool)
-        yield "time since its last row", _time_since(timeline, rows, latest(everything, [*starts.values()][-1], end))
+        everything = np.ones(len(events), bool)
+        yield "time since its last row", timeline.time_since(everything, [*starts.values()][-1], end)
         for at in range(len(self.amounts)):
-            yield from self._of_amount(at, timeline.events.amounts[:, at], rows.amounts[:, at], starts, end)
+            yield from self._of_amount(at, events.amounts[:, at], rows.amounts[:, at], starts, end)
         if self.delay is not None:
-            yield from self._of_labels(timeline, rows, windows, self.delay)
+            yield from self._of_labels(timeline, events.labels, windows, self.delay)
 
     def _of_amount(
         self, at: int, earlier: np.ndarray, own: np.ndarray, starts: dict[str, np.ndarray], end: np.ndarray
@@ -60,30 +64,27 @@ class Measures:
         earlier, own = earlier.astype(float) / size, own.astype(float) / size
         steps, log_steps = _steps(earlier), _steps(np.arcsinh(earlier / LINEAR_SHARE))
         for window, start in starts.items():
-            mean_logs = _ratio(totals(log_steps, start, end) / STEPS, totals(~np.isnan(earlier), start, end))
-            yield f"sum of {name} in {window}", totals(steps, start, end) * (size / STEPS)
+            mean_logs = _ratio(
+                Timeline.totals(log_steps, start, end) / STEPS, Timeline.totals(~np.isnan(earlier), start, end)
+            )
+            yield f"sum of {name} in {window}", Timeline.totals(steps, start, end) * (size / STEPS)
             yield f"usual {name} in {window}", np.sinh(mean_logs) * (LINEAR_SHARE * size)
             yield f"{name} against its usual in {window}", np.arcsinh(own / LINEAR_SHARE) - mean_logs
 
-    def _of_labels(self, timeline: Timeline, rows: Events, windows: Sequence[float], delay: float) -> Iterator[Measure]:
-        labels, end = timeline.events.labels, timeline.place(delay)
+    def _of_labels(
+        self, timeline: Timeline, labels: np.ndarray, windows: Sequence[float], delay: float
+    ) -> Iterator[Measure]:
+        end = timeline.place(delay)
         starts = [timeline.place(delay + window) for window in windows]
         for window, start in zip(windows, starts, strict=True):
-            rate = _ratio(totals(labels == 1, start, end), totals(labels >= 0, start, end))
+            rate = _ratio(Timeline.totals(labels == 1, start, end), Timeline.totals(labels >= 0, start, end))
             yield f"label rate in {self._last(window)} of known labels", rate
-        last_positive, last_other = (latest(labels == label, starts[-1], end) for label in (1, 0))
-        since_positive, since_other = (_time_since(timeline, rows, each) for each in (last_positive, last_other))
-        yield "time since its last known positive", since_positive
-        yield "time since its last known negative", since_other
-        streak_start = np.where(last_other < 0, starts[-1], timeline.after(last_other))
-        yield "known positives in a row", totals(labels == 1, streak_start, end)
+        yield "time since its last known positive", timeline.time_since(labels == 1, starts[-1], end)
+        yield "time since its last known negative", timeline.time_since(labels == 0, starts[-1], end)
+        yield "known positives in a row", timeline.in_a_row(labels == 1, labels == 0, starts[-1], end)
 
     def _last(self, window: float) -> str:
         return f"the last {in_words(window, self.dated)}"
-
-
-def _time_since(timeline: Timeline, rows: Events, places: np.ndarray) -> np.ndarray:
-    return rows.times - np.append(timeline.events.times, np.nan)[places]
 
 
 def _steps(values: np.ndarray) -> np.ndarray:

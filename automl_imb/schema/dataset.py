@@ -41,7 +41,7 @@ class Dataset:
 
     @cached_property
     def column_summaries(self) -> tuple[ColumnSummary, ...]:
-        return summarise_columns(self.table)
+        return summarise_columns(self.table, self.time_column.name if self.time_column else None)
 
     def fingerprint(self) -> str:
         """Changes with any value that the search can see. Run folders hold it, so its form must stay as it is."""

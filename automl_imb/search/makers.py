@@ -17,9 +17,7 @@ from automl_imb.search.trial import FEATURE_TEST, START, WITH_FEATURES, Trial
 # Made features cost time in every later fit and prediction, so they must gain so many standard errors.
 ADOPT_AT = 1.0
 # A test is dear if it costs this many times what its control does.
-DEAR_TEST = 1.7
-# With no time for the control's rows, the first test takes one of so many smaller sizes.
-SMALLER_SIZES = 3
+DEAR_TEST = 1.4
 
 
 def control_of(state: SearchState) -> Trial | None:
@@ -62,7 +60,7 @@ def next_feature_test(state: SearchState, allowance: Allowance, together: bool) 
         if makers and makers not in tests:
             sizes = state.space.sizes(state.space.with_makers(control.candidate, makers))
             # On fewer rows than the control, makers that matter much can still win. What each gives would be unclear.
-            for candidate in sizes[: 1 + SMALLER_SIZES] if together else sizes[:1]:
+            for candidate in sizes if together else sizes[:1]:
                 if state.may_try(candidate) and allowance.affords(candidate, FEATURE_TEST):
                     return Try(candidate, FEATURE_TEST)
     return None

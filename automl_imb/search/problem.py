@@ -107,7 +107,12 @@ class Problem:
             one_hot.append(tuple(range(width, width + (1 if size <= 2 else size))))
             width += len(one_hot[-1])
         summary = DataSummary(
-            tuple(counts.tolist()), width, tuple(one_hot), len(splits[0].held_out), data.column_summaries
+            tuple(counts.tolist()),
+            width,
+            tuple(one_hot),
+            len(splits[0].held_out),
+            data.column_summaries,
+            data.time is not None,
         )
         most_rows = max(len(split.train) for split in splits)
         return SearchSpace(self.components, summary, most_rows, data.weights is not None)

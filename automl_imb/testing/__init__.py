@@ -35,7 +35,7 @@ from automl_imb.evaluation.building import build
 from automl_imb.evaluation.cache import BoundedCache
 from automl_imb.execution.ambient import library_defaults, quiet_optuna
 from automl_imb.nested import baseline
-from automl_imb.testing.makers import maker_checks, mixed_rows
+from automl_imb.testing.makers import TIME, maker_checks, mixed_rows
 
 SUMMARY = DataSummary((90, 30), 4)
 MOST_STRONGER_STEPS = 8
@@ -187,7 +187,7 @@ def _searched(spec: Spec) -> str | None:
     specs.setdefault("tuners", [])
     model = AutoImbClassifier(max_trials=1, outer_cv=None, inner_cv=2, n_jobs=1, verbose=False).set_params(**specs)
     X, y = mixed_rows() if spec.kind == "feature" else _rows()
-    proba = model.fit(X, y).predict_proba(X)
+    proba = model.fit(X, y, time=TIME if spec.kind == "feature" else None).predict_proba(X)
     with tempfile.TemporaryDirectory() as folder:
         try:
             model.save(path := Path(folder, "model.zip"))

@@ -14,6 +14,7 @@ from automl_imb.folds.splits import Splitter
 from automl_imb.schema.preparing import prepare
 
 ROWS = 400
+TIME = "paid"
 # On labels that are pure noise, a column that ranks its own training rows this well has seen their labels.
 LEAKING_AUC = 0.7
 
@@ -48,12 +49,14 @@ def maker_checks(points: list[Params]) -> dict[str, Callable[[Spec], str | None]
 
 def _fitted(spec: Spec, point: Params, n_classes: int = 2) -> tuple[MadeColumns, np.ndarray, np.ndarray, pd.DataFrame]:
     """The fitted maker, the training rows' columns and labels, and new rows."""
-    data = prepare(*mixed_rows(n_classes), [])
+    data = prepare(*mixed_rows(n_classes), [], time=TIME)
     summary = DataSummary(tuple(np.bincount(data.y).tolist()), len(data.schema.columns), columns=data.column_summaries)
     maker = MadeColumns(spec.name, build(spec, point, summary, 0))
     folds = Splitter(data, 0).make(np.arange(len(data.y)), 5)
     made = maker.fit_transform(
-        data.table.frame(), data.y, {"context": Context(columns=list(data.schema.names), make_folds=lambda: folds)}
+        data.table.frame(),
+        data.y,
+        {"context": Context(columns=list(data.schema.names), time=data.time, make_folds=lambda: folds)},
     )
     return maker, made, data.y, data.schema.transform(mixed_rows(seed=1)[0]).frame()
 

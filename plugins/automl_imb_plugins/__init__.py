@@ -12,6 +12,7 @@ _HOMES = {
     "ArithmeticFeatures": "features.arithmetic",
     "CategoryRates": "features.rates",
     "DateFeatures": "features.dates",
+    "RecentLabels": "features.recency",
     "TextScores": "features.text",
     "UsualValues": "features.usual",
     "AnnealingTuner": "tuners.annealing",

@@ -24,7 +24,7 @@ SPECS = [each.spec for each in discover().components if each.spec.kind != "tuner
 def test_learns_mixed_columns_and_several_classes_and_survives_saving(spec):
     model = quick(**{f"{spec.kind}s": [spec.name]}, tuners=["random"], outer_cv=None, inner_cv=2, max_trials=2)
     X, y = payments(seed=1)
-    proba = model.fit(*payments()).predict_proba(X)
+    proba = model.fit(*payments(), time="day" if spec.name == "recency" else None).predict_proba(X)
     assert set(model.leaderboard_["status"]) == {"complete"}
     assert roc_auc_score(y == "fraud", proba[:, 0]) > 0.68
     model.save("model.zip")

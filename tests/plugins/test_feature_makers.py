@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from automl_imb import Context
-from automl_imb_plugins import ArithmeticFeatures, CategoryRates, DateFeatures, TextScores, UsualValues
+from automl_imb_plugins import ArithmeticFeatures, CategoryRates, DateFeatures, RecentLabels, TextScores, UsualValues
 from automl_imb_plugins.features.ngrams import term_matrix
 
 ROWS = 3000
@@ -108,3 +108,33 @@ def test_terms_ignore_case_spacing_and_unicode_form():
     terms = term_matrix(["Café  ÉCLAIR, café", "cafe\u0301 éclair café", "", None], 0, False)
     assert (terms[0] != terms[1]).nnz == 0
     assert terms.getnnz(axis=1).tolist() == [5, 5, 0, 0]  # Two words, the first word as such, and two pairs.
+
+
+def timed_sales():
+    X, rng = sales(0)
+    X["at"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.sort(rng.integers(0, 100, ROWS)), "D")
+    return X, rng.random(ROWS) < 0.3
+
+
+def test_a_later_row_gets_the_days_since_its_values_last_positive_and_negative():
+    X, y = timed_sales()
+    later = X.drop_duplicates("product").assign(at=pd.Timestamp("2024-06-01"))
+    made = RecentLabels("at").fit(X, y).transform(later)
+    for label, rows in (("positive", y), ("negative", ~y)):
+        last = X[rows].groupby("product")["at"].max()[later["product"]]
+        expected = (pd.Timestamp("2024-06-01") - last).dt.days
+        np.testing.assert_array_equal(made[f"product: days since its last {label}"], expected)
+
+
+def test_a_training_row_sees_no_label_within_the_gap_or_after_it_and_gets_the_same_columns_later():
+    X, y = timed_sales()
+    cut = X["at"] >= "2024-02-20"
+    context = Context(time_gap=7 * 86_400)
+    maker = RecentLabels("at")
+    made = maker.fit_transform(X, y, context)
+    shuffled = y.copy()
+    shuffled[cut] = y[cut][::-1]
+    unaffected = X["at"] <= "2024-02-27"
+    pd.testing.assert_frame_equal(RecentLabels("at").fit_transform(X, shuffled, context)[unaffected], made[unaffected])
+    pd.testing.assert_frame_equal(maker.transform(X[::9]), made[::9])
+    assert made["product: days since its last positive"].min() > 7

@@ -3,6 +3,7 @@
 from functools import partial
 from importlib import import_module
 from math import comb
+from typing import Any
 
 from automl_imb.contract import Choice, DataSummary, FeatureSpec, Float, Params, Start, hookimpl
 from automl_imb_plugins.features import sizes
@@ -41,6 +42,14 @@ def automl_imb_features() -> list[FeatureSpec]:
             unsuitable=lambda data: None if data.columns_of("date") else "there is no date column",
             seconds=dates_seconds,
         ),
+        FeatureSpec(
+            "recency",
+            recency,
+            starts=partial(opening, {}),
+            description="With a time, how lately each value of a wide category had a positive row",
+            unsuitable=lambda data: None if n_timed(data) else "it needs a time of dates and a wide category",
+            seconds=recency_seconds,
+        ),
         screening(
             "categories",
             later("features.rates.CategoryRates"),
@@ -72,6 +81,11 @@ def automl_imb_features() -> list[FeatureSpec]:
     ]
 
 
+def recency(data: DataSummary, **params: Any) -> Any:
+    time = next((column.name for column in data.columns if column.is_time), "time")
+    return later("features.recency.RecentLabels")(time=time, **params)
+
+
 def opening(params: Params, data: DataSummary) -> list[Start]:
     return [Start(params, AT_ONCE if data.n_rows >= MANY_ROWS else AFTER_VARIETY)]
 
@@ -97,11 +111,19 @@ def n_formulas(data: DataSummary) -> int:
     return 4 * comb(min(len(data.columns_of("number")), sizes.MOST_OPERANDS), 2)
 
 
+def n_varied(data: DataSummary, column_type: str, most: int) -> int:
+    return min(sum(column.n_values >= sizes.FEWEST_VALUES for column in data.columns_of(column_type)), most)
+
+
 def n_medians(data: DataSummary) -> int:
-    numbers, categories = (
-        sum(each.n_values >= sizes.FEWEST_VALUES for each in data.columns_of(kind)) for kind in ("number", "category")
-    )
-    return comb(min(numbers, sizes.MOST_COMPARED) + 1, 2) * min(categories, sizes.MOST_GROUPINGS)
+    quantities = comb(n_varied(data, "number", sizes.MOST_COMPARED) + 1, 2)
+    return quantities * n_varied(data, "category", sizes.MOST_GROUPINGS)
+
+
+def n_timed(data: DataSummary) -> int:
+    """The categories whose recent labels can be followed."""
+    has_time = any(column.is_time for column in data.columns_of("date"))
+    return n_varied(data, "category", sizes.MOST_GROUPINGS) if has_time else 0
 
 
 def screened(data: DataSummary) -> int:
@@ -131,6 +153,10 @@ def categories_seconds(params: Params, data: DataSummary) -> float:
 
 def usual_seconds(params: Params, data: DataSummary) -> float:
     return shared_seconds(data) + (4 + n_medians(data)) * 5e-8 * data.n_rows + 1e-7 * data.n_scored
+
+
+def recency_seconds(params: Params, data: DataSummary) -> float:
+    return FRAME_SECONDS + n_timed(data) * (1e-6 * data.n_rows + 1e-6 * data.n_scored)
 
 
 def dates_seconds(params: Params, data: DataSummary) -> float:

@@ -118,7 +118,7 @@ def lightgbm_seconds(params: Params, data: DataSummary) -> float:
     scoring = data.n_scored * 1.5e-8 * leaves**0.4
     binning = 0.003 + 4e-8 * data.n_rows * width
     rounds = params.get("n_estimators", USUAL_STEPS / params.get("learning_rate", USUAL_RATE))
-    fits = 2 if params.get("refit") else 1
+    fits = 2 if params.get("refit") or (data.has_time and stops_early(params, data)) else 1
     return fits * (binning + rounds * n_models(data) * (splitting + counting + scoring))
 
 
