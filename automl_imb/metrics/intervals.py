@@ -16,7 +16,7 @@ from automl_imb.metrics.standard import Outcome
 
 DRAWS = 200
 # From this many rows on, half as many draws are made.
-MANY_ROWS = 50_000
+MANY_ROWS = 15_000
 DRAWS_AT_ONCE_CELLS = 4_000_000
 # The share of one row that each class gets as a wrong row, and again as a right one.
 UNSEEN_ROW = 0.25
