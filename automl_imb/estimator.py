@@ -10,15 +10,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from automl_imb.analysis.audit import Audit
+from automl_imb.analysis.capacity import Capacity, ranks_in
+from automl_imb.analysis.drift import DriftCount
+from automl_imb.analysis.explain import Explainer
+from automl_imb.analysis.holdout import hold_out
 from automl_imb.contract import Spec
-from automl_imb.errors import InputError
+from automl_imb.errors import InputError, warn
 from automl_imb.execution.ambient import quiet_optuna
 from automl_imb.execution.interrupts import deferring_interrupt
 from automl_imb.finishing.decision import check_threshold, decide, odds_for
+from automl_imb.fitting import renewal
 from automl_imb.fitting.run import fit_model, with_column_names
 from automl_imb.fitting.settings import Settings, spelling_of
 from automl_imb.metrics.custom import as_objective
@@ -27,6 +33,7 @@ from automl_imb.model.studies import export_studies
 from automl_imb.report.ageing import ageing_table
 from automl_imb.report.progress import progress_display
 from automl_imb.report.summary import summarise
+from automl_imb.schema.spelling import Spelling
 from automl_imb.search.results import FEATURE_MAKING
 from automl_imb.tracking import Tracker
 
@@ -97,6 +104,8 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         ``None`` where no one threshold decides: with class weights, per-row costs or the native rule.
     estimate_ : DataFrame or None
         A row a metric, with the nested estimate and its 90% interval as ``mean``, ``low`` and ``high``.
+    test_ : DataFrame or None
+        The same table on the ``test`` rows, if `fit` was given any.
     ageing_ : DataFrame
         With ``time``, the metric in each outer window, and by how long after training a row came.
     leaderboard_ : DataFrame
@@ -167,7 +176,9 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         self.types = types
         self.prevalence, self.tracking, self.random_state, self.verbose = prevalence, tracking, random_state, verbose
 
-    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None, sample_weight: Any = None) -> AutoImbClassifier:
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, time: Any = None, sample_weight: Any = None, test: Any = None
+    ) -> AutoImbClassifier:
         """Search, estimate and finish.
 
         Parameters
@@ -177,26 +188,26 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
             Rows with no label are set aside.
         groups, time, sample_weight : array-like or column name, optional
             Rows of a group share a fold. With ``time``, every fold trains on the past.
+        test : (X, y), optional
+            Rows that nothing is fitted or chosen on. The finished model's table on them is ``test_``.
         """
-        settings, rows = (
-            Settings(self.get_params(deep=False)),
-            {"groups": groups, "time": time, "weights": sample_weight},
-        )
-        with ExitStack() as searching, Tracker(self.tracking) as tracker:
+        return self._fit(X, y, {"groups": groups, "time": time, "weights": sample_weight}, test)
 
-            def start() -> float:
-                # From here to the end of the fit, one Ctrl-C must not cost the model.
-                searching.enter_context(deferring_interrupt())
-                return tracker.start()
+    def refit(
+        self, X: Any, y: Any, groups: Any = None, time: Any = None, sample_weight: Any = None, test: Any = None
+    ) -> AutoImbClassifier:
+        """A new model with the same members, settings and weights, fitted and calibrated on these rows.
 
-            with progress_display(self.verbose) as show:
-                self._adopt(fit_model(settings, X, y, rows, [show, tracker.update], start))
-            tracker.log(self.model_, self.save)
-        return self
+        The parameters are as for `fit`. The columns that held the groups, time and weights then are the defaults.
+        """
+        model = self._fitted
+        roles = renewal.renewed_roles(model, {"groups": groups, "time": time, "weights": sample_weight})
+        settings = renewal.renewed_settings(model, X, roles, self._given_specs)
+        return clone(self).set_params(**settings)._fit(X, y, roles, test, renewal.members_of(model))
 
     def predict(self, X: Any, history: Any = None) -> np.ndarray:
         """Each row's class under the model's decision rule. ``history`` is as for `predict_proba`."""
-        return self.classes_[self._knowing(history).decide(X, spelling_of(vars(self)))[0]]
+        return self.classes_[self._knowing(history).decide(X, self._spelling)[0]]
 
     def predict_proba(self, X: Any, history: Any = None) -> np.ndarray:
         """Calibrated probabilities, a column for each of ``classes_``.
@@ -208,14 +219,62 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
             For a model with ``entities``, what has happened since the training period. Labels may be missing. Its rows
             may also be in ``X``, and may be later than the row that is scored.
         """
-        return self._knowing(history).predict_proba(X, spelling_of(vars(self)))
+        return self._knowing(history).predict_proba(X, self._spelling)
 
-    def predict_frame(self, X: Any, history: Any = None) -> pd.DataFrame:
-        """The columns ``prediction`` and ``probability_LABEL`` for each class, from one pass."""
-        return self._knowing(history).predict_frame(X, spelling_of(vars(self)))
+    def predict_frame(
+        self, X: Any, history: Any = None, *, top: int | None = None, per: Any = None, time: Any = None
+    ) -> pd.DataFrame:
+        """The columns ``prediction`` and ``probability_LABEL`` for each class, from one pass.
+
+        Parameters
+        ----------
+        X, history
+            As for `predict_proba`.
+        top : int, optional
+            Flags so many rows in place of the model's rule, and adds each row's ``rank``. They are the likeliest, or
+            with `Cost` those with the greatest ``expected_loss``.
+        per : "hour", "day", "week", "month" or column name, optional
+            Flags that many rows in each period, or for each value of the column.
+        time : column name, optional
+            The dates behind the periods. By default the model's time.
+        """
+        model, capacity = self._knowing(history), Capacity.of(top, per, time)
+        answers = model.predict_frame(model.table_of(X, self._spelling), X, self._spelling)
+        if capacity is None:
+            return answers
+        queue = capacity.queue(model, X, answers[model.probability_columns].to_numpy(), self._spelling)
+        return capacity.applied(model, answers, ranks_in(queue), queue["priority"].to_numpy())
+
+    def explain(self, X: Any, history: Any = None, *, label: Any = None, training: Any = None) -> pd.DataFrame:
+        """Shapley values: a column for each input column, and ``base``. A row adds up to its log odds.
+
+        Parameters
+        ----------
+        X, history
+            As for `predict_proba`.
+        label : optional
+            The class whose log odds are explained. By default ``pos_label_``.
+        training : frame, optional
+            The rows to compare with, in place of those that the model keeps. A model of an earlier release keeps none.
+        """
+        model = self._knowing(history, training)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return Explainer(model, label).explain(model.table_of(X, self._spelling), index)
 
     def evaluate(
-        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, by: Any = None, history: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        by: Any = None,
+        history: Any = None,
+        *,
+        against: Any = None,
+        top: int | None = None,
+        per: Any = None,
+        time: Any = None,
+        report: str | Path | None = None,
     ) -> pd.DataFrame:
         """The same table as ``estimate_``, on later or external rows.
 
@@ -223,16 +282,73 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         ----------
         X, y, groups, sample_weight
             As for `fit`.
-        by : array-like or column name, optional
-            Gives the table, with a count of ``rows``, for each value of this column, which need not be a feature.
+        by : array-like, column name or list of column names, optional
+            Gives the table for each value or band of this column, which need not be a feature. It has a count of
+            ``rows``, and the ``gap`` from the largest slice.
         history : optional
             As for `predict_proba`. The labels ``y`` are history too, once ``label_delay`` has passed.
+        against : AutoImbClassifier, array-like or column name, optional
+            Another model or its scores. Adds how much better this one is: ``gain``, ``gain_low`` and ``gain_high``.
+        top, per, time : optional
+            As for `predict_frame`. With `Cost`, a row of ``savings`` is added.
+        report : str or Path, optional
+            Where to write a page for validating the model.
         """
-        return self._knowing(history).evaluate(X, y, groups, sample_weight, by, spelling_of(vars(self)))
+        if isinstance(against, AutoImbClassifier):
+            against = against._knowing(history if against._fitted.history else None)
+        are_columns = isinstance(by, list) and len(by) != len(y)
+        audit = Audit.of(
+            self._knowing(history),
+            X,
+            y,
+            self._spelling,
+            groups=groups,
+            weights=sample_weight,
+            by=by if are_columns else [] if by is None else [by],
+            against=against,
+            capacity=Capacity.of(top, per, time),
+        )
+        if report is not None:
+            from automl_imb.report.validation import write_validation
+
+            write_validation(audit, _name_of(X), report)
+        if not audit.slices:
+            return audit.overall
+        return pd.concat(audit.sliced, names=["by"]) if are_columns else next(iter(audit.sliced.values()))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The model's own metric on these rows, negated if lower is better."""
-        return self._fitted.score(X, y, sample_weight, spelling_of(vars(self)))
+        objective = self._fitted.objective
+        outcome = hold_out(self._fitted, X, y, self._spelling, weights=sample_weight).outcome
+        return objective.sign * float(objective.measure(outcome)[0])
+
+    def drift(
+        self, X: Any, history: Any = None, *, training: Any = None, report: str | Path | None = None
+    ) -> pd.DataFrame:
+        """How new, unlabelled rows differ from the training rows: a row a column, and one for the ``prediction``.
+
+        ``drifted`` says which have changed, and ``change`` how. The frame's ``attrs`` hold the share flagged and an
+        estimate of the prevalence. With ``tracking``, the result is logged under the model's run.
+
+        Parameters
+        ----------
+        X, history, training
+            As for `explain`.
+        report : str or Path, optional
+            Where to write the result as a page.
+        """
+        from automl_imb.report.drift import write_drift_report
+        from automl_imb.tracking.drift import log_drift
+
+        model = self._knowing(history, training)
+        count = DriftCount(model, self._spelling)
+        count.add(X)
+        table = count.table()
+        if report is not None:
+            write_drift_report(model, table, _name_of(X), report)
+        for remark in filter(None, [*count.remarks, log_drift(self.tracking, model, table, _name_of(X))]):
+            warn(remark)
+        return table
 
     def set_objective(
         self, metric: Any = None, *, threshold: float | str | None = None, prevalence: Any = UNCHANGED
@@ -264,9 +380,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         """Write a file that `load` opens, in this and every later release."""
         from automl_imb.model import file
 
-        given = (self.features, self.selectors, self.classifiers, self._plugins)
-        specs = (each for kind in given for each in ([kind] if isinstance(kind, Spec) else kind or ()))
-        file.save(self._fitted, path, [each for each in specs if isinstance(each, Spec)])
+        file.save(self._fitted, path, self._given_specs)
 
     def report(self, path: str | Path) -> None:
         """Write one HTML page about the data, the model and the search. It opens offline."""
@@ -298,6 +412,10 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
     @property
     def estimate_(self) -> pd.DataFrame | None:
         return self._fitted.decision.estimate
+
+    @property
+    def test_(self) -> pd.DataFrame | None:
+        return self._fitted.decision.test
 
     @property
     def ageing_(self) -> pd.DataFrame:
@@ -340,13 +458,39 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.model_
 
-    def _knowing(self, history: Any) -> FittedModel:
+    @property
+    def _spelling(self) -> Spelling:
+        return spelling_of(vars(self))
+
+    @property
+    def _given_specs(self) -> list[Spec]:
+        """The components that were passed as specs, and so may not be installed."""
+        given = (self.features, self.selectors, self.samplers, self.classifiers, self._plugins)
+        specs = (each for kind in given for each in ([kind] if isinstance(kind, Spec) else kind or ()))
+        return [each for each in specs if isinstance(each, Spec)]
+
+    def _fit(self, X: Any, y: Any, roles: dict[str, Any], test: Any, fixed: Sequence[Any] = ()) -> AutoImbClassifier:
+        settings = Settings(self.get_params(deep=False))
+        with ExitStack() as searching, Tracker(self.tracking) as tracker:
+
+            def start() -> float:
+                # From here to the end of the fit, one Ctrl-C must not cost the model.
+                searching.enter_context(deferring_interrupt())
+                return tracker.start()
+
+            with progress_display(self.verbose) as show:
+                self._adopt(fit_model(settings, X, y, roles, [show, tracker.update], start, test, fixed))
+            tracker.log(self.model_, self.save)
+        return self
+
+    def _knowing(self, history: Any, training: Any = None) -> FittedModel:
+        model = self._fitted if training is None else self._fitted.with_training_rows(training, self._spelling)
         if history is None:
-            return self._fitted
+            return model
         if isinstance(history, tuple | list) and len(history) != 2:
             raise InputError("history must be a pair of rows and their labels, or the rows alone.")
         X, y = history if isinstance(history, tuple | list) else (history, None)
-        return self._fitted.with_events(self._fitted.read_events(X, y, spelling_of(vars(self))))
+        return model.with_events(model.read_events(X, y, self._spelling))
 
     def _adopt(self, model: FittedModel) -> None:
         self.model_ = model
@@ -372,6 +516,10 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         tags.non_deterministic = self.time_budget is not None and not (self.time_budget == "auto" and self.max_trials)
         return tags
+
+
+def _name_of(X: Any) -> str:
+    return str(getattr(X, "attrs", {}).get("name") or "new rows")
 
 
 def load(path: str | Path, plugins: Iterable[Spec] = ()) -> AutoImbClassifier:

@@ -29,13 +29,31 @@ def make_parser() -> Parser:
         "--out", metavar="FILE", help="CSV, or Parquet if it ends in .parquet (default: CSV on standard output)"
     )
     predict.add_argument("--id", metavar="COL", action="append", default=[], help="a column to copy to the output")
+    predict.add_argument("--reasons", metavar="N", type=int, help="add the columns that raise each row's score most")
+    predict.add_argument("--label", metavar="L", help="the class that the reasons are for (default: the positive one)")
+    _add_training(predict)
+    _add_capacity(predict)
 
     evaluate = command("evaluate", "score a saved model on labelled rows that it has not seen")
     _add_use(evaluate)
-    evaluate.add_argument("--target", metavar="COL", help="the label column (default: the one used at fit)")
-    evaluate.add_argument("--by", metavar="COL", help="score the rows of each value of this column apart")
+    _add_target(evaluate)
+    evaluate.add_argument(
+        "--by", metavar="COL", action="append", default=[], help="score each value or band of this column apart"
+    )
+    evaluate.add_argument("--against", metavar="MODEL_OR_COL", help="compare with a model, or a column of scores")
+    evaluate.add_argument("--report", metavar="FILE", help="write a page for validating the model")
     _add_rows(evaluate)
+    _add_capacity(evaluate)
     _add_json(evaluate)
+
+    drift = command("drift", "compare new rows with the training rows; the exit status is 1 if anything has drifted")
+    _add_use(drift)
+    drift.add_argument("--report", metavar="FILE", help="write the result as a page")
+    _add_training(drift)
+    _add_no_tracking(drift)
+    _add_json(drift)
+
+    _add_refit(command("refit", "fit a model's members again on new rows, with no search"))
 
     _add_compare(command("compare", "rank methods on the same folds of one or more data sets"))
 
@@ -49,7 +67,7 @@ def make_parser() -> Parser:
     new.add_argument("--kind", choices=(*KINDS, "features"), default="classifier", help="default: classifier")
 
     export = command("export", "write a model's search as Optuna studies")
-    export.add_argument("model", metavar="MODEL", help="a model.zip, or the folder that holds it")
+    _add_model(export)
     export.add_argument("--out", metavar="FILE", default="optuna.db", help="a new SQLite file (default: optuna.db)")
 
     ui = command("ui", "browse the logged runs in MLflow, on this machine only")
@@ -63,6 +81,7 @@ def _add_fit(fit: ArgumentParser) -> None:
     fit.add_argument("--target", metavar="COL", help="the label column")
     fit.add_argument("--config", metavar="FILE", help="a TOML file of these options, such as a run's settings.toml")
     fit.add_argument("--out", metavar="DIR", help="where results go and a rerun resumes (default: under automl-runs)")
+    _add_test(fit)
     fit.add_argument("--pos-label", metavar="L", help="the class that matters (default: the rarest)")
     _add_json(fit)
     _add_decision(fit)
@@ -93,10 +112,24 @@ def _add_fit(fit: ArgumentParser) -> None:
     for kind in KINDS:
         search.add_argument(f"--{kind}", metavar="NAME", action="append", help=f"search only the named {kind}s")
     search.add_argument("--features", metavar="NAME", action="append", help="use the named feature makers, or none")
-    search.add_argument("--outer-cv", metavar="K", type=int, help="folds of the estimate; 0 for no estimate")
+    _add_outer_cv(search)
     search.add_argument("--no-ensemble", action="store_true", help="return the best single candidate")
     search.add_argument("--scheduler", metavar="ADDRESS", help="run the trials on this Dask cluster")
     _add_running(search)
+
+
+def _add_refit(refit: ArgumentParser) -> None:
+    _add_model(refit)
+    _add_data(refit)
+    refit.add_argument("--out", metavar="DIR", required=True, help="where the new model and its results go")
+    _add_target(refit)
+    _add_test(refit)
+    _add_outer_cv(refit)
+    _add_json(refit)
+    _add_running(refit)
+    columns = refit.add_argument_group("columns, if not those used at fit")
+    _add_rows(columns)
+    columns.add_argument("--time", metavar="COL", help="each row's time")
 
 
 def _add_compare(compare: ArgumentParser) -> None:
@@ -127,11 +160,42 @@ def _add_compare(compare: ArgumentParser) -> None:
 def _add_running(parser: Any) -> None:
     parser.add_argument("--n-jobs", metavar="N", type=int, default=-1, help="worker processes (default: one a core)")
     parser.add_argument("--seed", metavar="N", type=int, default=0, help="default: 0")
+    _add_no_tracking(parser)
+
+
+def _add_no_tracking(parser: Any) -> None:
     parser.add_argument("--no-tracking", action="store_true", help="do not log to MLflow")
 
 
-def _add_use(parser: ArgumentParser) -> None:
+def _add_outer_cv(parser: Any) -> None:
+    parser.add_argument("--outer-cv", metavar="K", type=int, help="folds of the estimate; 0 for no estimate")
+
+
+def _add_test(parser: ArgumentParser) -> None:
+    parser.add_argument("--test", metavar="FILE", help="labelled rows that are only scored, never fitted or chosen on")
+
+
+def _add_target(parser: ArgumentParser) -> None:
+    parser.add_argument("--target", metavar="COL", help="the label column (default: the one used at fit)")
+
+
+def _add_training(parser: ArgumentParser) -> None:
+    parser.add_argument("--training", metavar="FILE", help="the training rows, for a model of an earlier release")
+
+
+def _add_capacity(parser: ArgumentParser) -> None:
+    capacity = parser.add_argument_group("capacity")
+    capacity.add_argument("--top", metavar="N", type=int, help="flag the N riskiest rows, in place of a threshold")
+    capacity.add_argument("--per", metavar="PERIOD", help="of each hour, day, week or month, or each value of a column")
+    capacity.add_argument("--time", metavar="COL", help="the dates behind the periods (default: the model's time)")
+
+
+def _add_model(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model.zip, or the folder that holds it")
+
+
+def _add_use(parser: ArgumentParser) -> None:
+    _add_model(parser)
     _add_data(parser)
     parser.add_argument("--history", metavar="FILE", help="the rows since training, with any labels that are known")
     _add_decision(parser)

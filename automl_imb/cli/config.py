@@ -10,7 +10,7 @@ from automl_imb.atomic import write_text
 from automl_imb.cli.arguments import Parser
 from automl_imb.errors import InputError
 
-PATHS = ("data", "out")
+PATHS = ("data", "out", "test")
 # These say where results go and how they are shown, and have no part in the search.
 NOT_WRITTEN = ("command", "config", "out", "json", "scheduler")
 
@@ -39,7 +39,7 @@ def write_settings(args: Namespace, file: Path) -> None:
     import tomli_w
 
     settings = {name: value for name, value in vars(args).items() if name not in NOT_WRITTEN and value is not None}
-    settings["data"] = os.path.relpath(args.data, file.parent)
+    settings |= {name: os.path.relpath(settings[name], file.parent) for name in PATHS if name in settings}
     write_text(file, f"# Repeat this run with: automl-imb fit --config {file.name}\n{tomli_w.dumps(settings)}")
 
 

@@ -1,20 +1,18 @@
 """automl-imb fit"""
 
-import shlex
 from argparse import Namespace
 
 from automl_imb.cli import outputs
-from automl_imb.cli.protected import FILES
+from automl_imb.cli.inputs import read_test
 from automl_imb.errors import InputError
 from automl_imb.estimator import AutoImbClassifier
 from automl_imb.execution.interrupts import deferring_interrupt
-from automl_imb.model.file import to_json
 from automl_imb.reading.files import read_labelled
-from automl_imb.report.terminal import format_fields, format_run
 
 
 def run(args: Namespace) -> None:
     X, y = read_labelled(args.data, args.target, encoding=args.encoding, sheet=args.sheet)
+    test = read_test(args, args.target)
     folder = outputs.choose_folder(args)
     model = AutoImbClassifier(
         args.metric or "balanced_accuracy",
@@ -46,20 +44,10 @@ def run(args: Namespace) -> None:
         verbose=True,
     )
     with outputs.holding(folder):
-        model.fit(X, y, groups=args.group, time=args.time, sample_weight=args.weight)
+        model.fit(X, y, groups=args.group, time=args.time, sample_weight=args.weight, test=test)
         with deferring_interrupt():
             summary = outputs.write_results(model, folder, args)
-    if args.json:
-        print(to_json(summary))
-        return
-    earlier, logged = summary.get("earlier"), summary["mlflow"]
-    fields = [
-        ("Saved", f"{folder}: {', '.join(FILES)}"),
-        ("Earlier", earlier and f"The model that was there is now in {earlier}"),
-        ("MLflow", logged and f"run {logged['run_id']}; browse it with: automl-imb ui"),
-    ]
-    print(f"{format_run(model.model_)}\n\n{format_fields(fields)}")
-    print(f"{'Next':<12}automl-imb predict {shlex.quote(str(folder / 'model.zip'))} NEW_DATA")
+    outputs.show_results(model, summary, args.json)
 
 
 def _types(options: list[str] | None) -> dict[str, str] | None:

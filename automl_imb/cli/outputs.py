@@ -1,6 +1,7 @@
 """The folder that `fit` writes."""
 
 import hashlib
+import shlex
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
@@ -17,11 +18,24 @@ from automl_imb.model.file import to_json
 from automl_imb.reading.overwriting import keep_earlier
 from automl_imb.reading.parts import data_files
 from automl_imb.reading.writing import save_csv
+from automl_imb.report.terminal import format_fields, format_run
 from automl_imb.scheduling.run_folder import lock_folder
 from automl_imb.tracking.store import DEFAULT_STORE
 
 # Options that a rerun may change and still go on with the same search.
-FREE = ("data", "time_budget", "max_trials", "n_jobs", "json", "no_tracking", "prevalence", "config", "scheduler")
+FREE = (
+    "data",
+    "time_budget",
+    "max_trials",
+    "n_jobs",
+    "json",
+    "no_tracking",
+    "prevalence",
+    "config",
+    "scheduler",
+    "test",
+)
+LATER = ("type", "features", "entity", "label_delay")
 
 
 def choose_folder(args: Namespace) -> Path:
@@ -30,11 +44,11 @@ def choose_folder(args: Namespace) -> Path:
         folder = Path(args.out)
     else:
         options = {name: value for name, value in vars(args).items() if name not in FREE}
-        if args.type is None:  # Folders that were named before there was this option keep their names.
-            del options["type"]
+        # Folders that were named before there were these options keep their names.
+        options = {name: value for name, value in options.items() if value is not None or name not in LATER}
         name = Path(args.data).name or Path(args.data).resolve().name
         folder = default_folder(name.split(".")[0], [args.data], options)
-    check_run_folder(folder, Path(args.data))
+    check_run_folder(folder, args.data, args.test)
     return folder
 
 
@@ -67,8 +81,11 @@ def holding(folder: Path) -> Iterator[None]:
             raise
 
 
-def write_results(model: AutoImbClassifier, folder: Path, args: Namespace) -> dict[str, Any]:
-    """Write `FILES`, and return the summary. Results that were there move to a folder of their own."""
+def write_results(model: AutoImbClassifier, folder: Path, args: Namespace | None) -> dict[str, Any]:
+    """Write `FILES`, and return the summary. Results that were there move to a folder of their own.
+
+    ``args`` are those of the search, if there was one.
+    """
     summary = model.summary() | {"out": str(folder)}
     try:
         if earlier := keep_earlier(folder, FILES):
@@ -81,6 +98,21 @@ def write_results(model: AutoImbClassifier, folder: Path, args: Namespace) -> di
         raise ModelFileError(f"{str(error).rstrip('.')}. The model is in {spare} instead.") from error
     write_text(folder / "summary.json", to_json(summary))
     save_csv(model.leaderboard_, folder / "leaderboard.csv")
-    write_settings(args, folder / "settings.toml")
+    if args:
+        write_settings(args, folder / "settings.toml")
     model.report(folder / "report.html")
     return summary
+
+
+def show_results(model: AutoImbClassifier, summary: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(to_json(summary))
+        return
+    folder, earlier, logged = Path(summary["out"]), summary.get("earlier"), summary["mlflow"]
+    fields = [
+        ("Saved", f"{folder}: {', '.join(name for name in FILES if (folder / name).exists())}"),
+        ("Earlier", earlier and f"The model that was there is now in {earlier}"),
+        ("MLflow", logged and f"run {logged['run_id']}; browse it with: automl-imb ui"),
+    ]
+    print(f"{format_run(model.model_)}\n\n{format_fields(fields)}")
+    print(f"{'Next':<12}automl-imb predict {shlex.quote(str(folder / 'model.zip'))} NEW_DATA")

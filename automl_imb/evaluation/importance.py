@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 from automl_imb.contract import thin
 from automl_imb.evaluation.fold_model import FoldModel
 from automl_imb.schema.column import Column
-from automl_imb.schema.table import Table, shuffled
+from automl_imb.schema.table import Table, mixed
 
 PERMUTED_ROWS = 8000
 MOST_COLUMNS = 200
@@ -20,7 +20,9 @@ def permutation_importance(
     """How far ROC AUC falls when each column is shuffled. NaN if the rows are all of one class."""
     rows = thin(y, PERMUTED_ROWS // (len(columns) + 1), seed)
     table, y, order = table[rows], y[rows], np.random.default_rng(seed).permutation(len(rows))
-    variants = Table.stacked([table, *shuffled(table, columns, order)])
+    is_shuffled = np.eye(len(columns) + 1, len(columns), k=-1, dtype=bool)[:, None]
+    sources = np.where(is_shuffled, order[:, None], np.arange(len(rows))[:, None])
+    variants = mixed(table, sources.reshape(-1, len(columns)))
     scores = model.scores(model.features_of(variants))
     ranks = rankdata(scores.reshape(len(columns) + 1, len(y), -1), axis=1)
     areas = []

@@ -12,7 +12,7 @@ from automl_imb.errors import InputError
 from automl_imb.finishing.ageing import ageing
 from automl_imb.metrics.intervals import gain_interval, metric_table
 from automl_imb.metrics.objectives import Objective
-from automl_imb.metrics.predictions import Predictions, Rule
+from automl_imb.metrics.predictions import Predictions, Rule, shift
 from automl_imb.metrics.standard import Outcome
 from automl_imb.metrics.thresholds import fixed_rule
 from automl_imb.schema.labels import Classes
@@ -29,11 +29,14 @@ class Evidence:
     outer, baseline
         For each outer fold: its search's own out-of-fold predictions, and those on the fold. The second list is of the
         plain baseline.
+    test
+        The shipped model's on the test rows, if the fit was given any.
     """
 
     final: Predictions
     outer: list[tuple[Predictions, Predictions]]
     baseline: list[tuple[Predictions, Predictions]]
+    test: Predictions | None = None
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Decision:
 
     ``fold_scores`` holds the objective on each outer fold, and ``baseline`` its estimate for the plain baseline.
     ``gain_interval`` is the 90% interval on how much better than that the model is. With a time, ``ageing`` holds
-    the objective by window and by age.
+    the objective by window and by age. ``test`` is the table of metrics on the test rows.
     """
 
     objective: Objective | None
@@ -54,6 +57,7 @@ class Decision:
     baseline: float | None = None
     gain_interval: tuple[float, float] | None = None
     ageing: Sequence[dict[str, Any]] = ()
+    test: pd.DataFrame | None = None
 
     @property
     def cut(self) -> float | None:
@@ -82,6 +86,16 @@ def odds_for(prevalence: float | Mapping[Any, float] | None, classes: Classes, p
     return np.divide(shares, prior, out=np.ones(len(prior)), where=prior > 0)
 
 
+def with_test(decision: Decision, test: Predictions | None) -> Decision:
+    """With its table on the test rows, if there are any and they hold the costs that it needs."""
+    if test is None or (decision.objective and not set(decision.objective.columns) <= set(test.amounts)):
+        return decision
+    test = replace(test, proba=shift(test.proba, decision.odds))
+    decided = test.native if decision.threshold == "native" else decision.rule.decide(test.proba, test.amounts)
+    assert decided is not None
+    return replace(decision, test=metric_table(decision.objective, test, decided))
+
+
 def decide(evidence: Evidence, objective: Objective, threshold: Any, odds: np.ndarray) -> Decision:
     """Find the rule. For the estimate, each outer fold is decided by the rule that its own search would find."""
 
@@ -104,7 +118,7 @@ def decide(evidence: Evidence, objective: Objective, threshold: Any, odds: np.nd
     def value(*outcome: Any) -> float | None:
         return None if np.isnan(found := float(objective.measure(Outcome.of(*outcome))[0])) else found
 
-    decision = Decision(objective, threshold, rule(evidence.final, threshold), odds)
+    decision = with_test(Decision(objective, threshold, rule(evidence.final, threshold), odds), evidence.test)
     if not evidence.outer or not set(objective.columns) <= set(evidence.final.amounts):
         return decision
     rules = [] if threshold == "native" else [rule(inner, threshold) for inner, _ in evidence.outer]

@@ -24,6 +24,8 @@ from automl_imb.model.fitted import pipeline_steps
 from automl_imb.model.recipe_code import pipeline_code
 from automl_imb.nested.run import Finished
 from automl_imb.registry import KINDS, OWN_PACKAGE, Registry
+from automl_imb.schema.dataset import Dataset
+from automl_imb.schema.frames import find_column, is_label
 from automl_imb.schema.table import Table
 from automl_imb.search.problem import Problem
 from automl_imb.search.results import feature_making
@@ -72,6 +74,13 @@ def data_facts(problem: Problem, fingerprint: str, X: Any, y: Any) -> dict[str, 
         if data.groups is not None
         else "stratified",
     }
+
+
+def role_columns(rows: Mapping[str, Any], data: Dataset) -> dict[str, str]:
+    """The column behind each of the groups, time and weights that was given, or "" if it came as values."""
+    frame = pd.DataFrame(columns=list(data.schema.names))
+    given = {role: source for role, source in rows.items() if source is not None}
+    return {role: find_column(source, frame) if is_label(source, frame) else "" for role, source in given.items()}
 
 
 def search_facts(problem: Problem, finished: Finished, registry: Registry, history: History | None) -> dict[str, Any]:

@@ -12,13 +12,16 @@ from threadpoolctl import threadpool_limits
 
 from automl_imb.errors import InputError, unknown
 from automl_imb.evaluation import evaluator
+from automl_imb.evaluation.candidate import Candidate
 from automl_imb.execution.address_space import within_process_limits
 from automl_imb.execution.ambient import library_defaults, one_blas_thread, quiet_optuna
 from automl_imb.execution.base import Executor
 from automl_imb.execution.local import LocalWorkers
 from automl_imb.finishing.decision import decide, odds_for
 from automl_imb.fitting import facts, population
+from automl_imb.fitting.held_back import HeldBack
 from automl_imb.fitting.profile import profile
+from automl_imb.fitting.renewal import FIXED_NOTE, lost_members_note
 from automl_imb.fitting.settings import Settings
 from automl_imb.fitting.storable import StorableCheck
 from automl_imb.folds.plan import make_plan
@@ -27,6 +30,7 @@ from automl_imb.metrics.custom import as_objective
 from automl_imb.metrics.objectives import Cost, Objective
 from automl_imb.model.fitted import FittedModel, Record
 from automl_imb.model.predictor import Member
+from automl_imb.model.training import TrainingData
 from automl_imb.nested.loop import Progress
 from automl_imb.nested.run import NestedSearch
 from automl_imb.registry import discover
@@ -50,9 +54,11 @@ def fit_model(
     rows: dict[str, Any],
     watchers: Sequence[Callable[[Progress], None]],
     on_start: Callable[[], float],
+    test: Any = None,
+    fixed: Sequence[tuple[float, Candidate]] = (),
 ) -> FittedModel:
     """``rows`` holds the groups, time and weights. ``on_start`` is called once the input is found sound, and returns
-    the seconds to leave for the caller at the end."""
+    the seconds to leave for the caller at the end. With ``fixed`` members and their weights there is no search."""
     started, params, notes = time.monotonic(), settings.params, list[str]()
     registry = discover()
     components = settings.components(registry)
@@ -71,6 +77,8 @@ def fit_model(
         odds_for(prevalence, data.classes, np.bincount(data.y) / len(data.y))  # Refused now if unsound.
         costs = data.schema.read_costs(X, objective.columns, settings.spelling, data.kept)
         population.check_costs(data, costs, settings)
+        roles = facts.role_columns(rows, data)
+        held_back = None if test is None else HeldBack.checked(test, data, roles, objective, settings.spelling, notes)
         data, costs = population.with_counts_spread(data, costs, settings, notes)
         problem = Problem(
             data,
@@ -82,8 +90,12 @@ def fit_model(
             settings.single,
             settings.seed,
             settings.max_trials,
+            fixed,
         )
         fingerprint, described = data.fingerprint(), profile(data)
+        training = (
+            TrainingData.of(data.schema.columns, data.table, data.y, data.groups) if data.schema.columns else None
+        )
         with open_run_folder(params["run_dir"], facts.identity(problem, settings, fingerprint), notes) as folder:
             folder.forget_other_versions(facts.versions())
             folder.forget_changed(facts.foreign_code(problem, registry))
@@ -95,6 +107,8 @@ def fit_model(
         decision = decide(finished.evidence, objective, params["threshold"], odds)
 
     shipped = finished.shipped
+    if fixed:
+        notes += filter(None, [FIXED_NOTE, lost_members_note(fixed, (each[1].candidate for each in shipped.members))])
     record = Record(
         results.leaderboard(finished.final, [member[:2] for member in shipped.members]),
         results.resampling(finished.final),
@@ -102,6 +116,8 @@ def fit_model(
         {
             "settings": facts.plain_settings(settings),
             "data": facts.data_facts(problem, fingerprint, X, y),
+            "roles": roles,
+            "time_gap": settings.time_gap,
             "profile": described,
             **facts.search_facts(problem, finished, registry, history),
             "seconds": time.monotonic() - started,
@@ -109,7 +125,7 @@ def fit_model(
     )
     calibrated = zip(shipped.members, shipped.calibrations, strict=True)
     members = [Member(weight, calibration, models) for (weight, _, models), calibration in calibrated]
-    return FittedModel(
+    model = FittedModel(
         data.schema,
         data.classes,
         members,
@@ -119,7 +135,9 @@ def fit_model(
         decision,
         record,
         history=history,
+        training=training,
     )
+    return held_back.scored(model) if held_back else model
 
 
 def with_column_names(objective: Objective, names: list[str]) -> Objective:

@@ -85,6 +85,10 @@ class History:
         """How far back a row looks."""
         return self.longest_window + (self.measures.delay or 0)
 
+    def entity_of(self, column: str) -> str:
+        """The entity that one of the added columns is about."""
+        return max((name for name in self.reader.entity_names if column.startswith(f"{name}: ")), key=len)
+
     def with_events(self, *sources: Events) -> History:
         return replace(self, events=Events.merged([self.events, *sources]))
 

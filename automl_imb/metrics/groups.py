@@ -13,8 +13,8 @@ FEWEST_GROUPS = 5
 NOTABLE_WIDENING = 1.2
 
 
-def require_enough_groups(predictions: Predictions) -> None:
-    if predictions.clusters is not None and (count := len(np.unique(predictions.clusters))) < FEWEST_GROUPS:
+def require_enough_groups(groups: np.ndarray | None) -> None:
+    if groups is not None and (count := len(np.unique(groups))) < FEWEST_GROUPS:
         raise InputError(
             f"The rows are in only {count} group{'s' * (count != 1)}, and an interval needs {FEWEST_GROUPS} or more. "
             "--group (groups=) names rows that depend on each other, such as one customer's. "

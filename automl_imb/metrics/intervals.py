@@ -1,7 +1,7 @@
 """The table of metrics with 90% intervals, and the interval on one model's gain over another."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +12,7 @@ from automl_imb.metrics import standard
 from automl_imb.metrics.groups import widening
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions, Rule
+from automl_imb.metrics.rates import SAVINGS
 from automl_imb.metrics.standard import Outcome
 
 DRAWS = 200
@@ -28,10 +29,15 @@ NUDGE = 1e-4
 FOLD_STRETCH = 1.2
 # The ranking metrics also carry the doubt over how to combine folds.
 RANKING_STRETCH = {"roc_auc": 1.45, "average_precision": 1.45}
+# The least that a measure can be, where that is not zero.
+FLOORS = {"mcc": -1, SAVINGS: -np.inf}
 # A 90% interval reaches this many standard deviations to either side.
 NORMAL_REACH = 1.645
 # Past this widening the groups are few enough to agree by chance, so the rows' own interval is a floor.
 FEW_GROUPS_WIDENING = 1.05
+
+# By name, each gives its value under every weighting of the rows.
+Measures = Mapping[str, Callable[[Outcome], np.ndarray]]
 
 
 def metric_table(
@@ -41,6 +47,7 @@ def metric_table(
     folds: Sequence[np.ndarray] = (),
     rules: Sequence[Rule] = (),
     are_windows: bool = False,
+    more: Measures | None = None,
 ) -> pd.DataFrame:
     """A row a metric, with its value on these rows and the 5th and 95th percentiles of a Bayesian bootstrap.
 
@@ -49,13 +56,9 @@ def metric_table(
 
     ``rules`` holds the rule that ships and then those that decided the folds. The more their results on these rows
     differ, the less the folds say about the one that ships, and the wider the interval is. If the folds
-    ``are_windows`` in time, it is also widened by how far they differ beyond chance.
+    ``are_windows`` in time, it is also widened by how far they differ beyond chance. ``more`` adds rows.
     """
-    measures: dict[str, Callable[[Outcome], np.ndarray]] = {
-        name: partial(standard.measure, name) for name in standard.METRICS
-    }
-    if objective is not None:
-        measures.setdefault(objective.name, objective.measure)
+    measures = _measures(objective, more or {})
 
     def measured(outcome: Outcome) -> np.ndarray:
         return np.array([measure(outcome) for measure in measures.values()])
@@ -73,8 +76,8 @@ def metric_table(
         by_window = np.hstack([measured(Outcome.of(predictions.take(rows), alike[rows])) for rows in folds])
         doubt = np.hypot(doubt, _window_doubt(by_window, (below + above) / 2))
     # Stretching may not take an end past what its metric can be.
-    floors = np.minimum([-1 if name == "mcc" else 0 for name in measures], values - below)
-    unbounded = np.isin(list(measures), ("log_loss", "cost")) | (values + above > 1)
+    floors = np.minimum([FLOORS.get(name, 0) for name in measures], values - below)
+    unbounded = np.isin(list(measures), ("log_loss", "cost", SAVINGS)) | (values + above > 1)
     low = np.maximum(values - np.hypot(stretch * below, doubt), floors)
     high = np.minimum(values + np.hypot(stretch * above, doubt), np.where(unbounded, np.inf, 1))
     # Such as precision on rows that hold no positives: they cannot say how it varies.
@@ -85,13 +88,38 @@ def metric_table(
 
 def gain_interval(objective: Objective, outcome: Outcome, reference: Outcome) -> tuple[float, float] | None:
     """The 90% interval on how much better ``outcome`` is. Rows are paired by cluster, or without any by position."""
+    _, low, high = _gains({objective.name: objective.measure}, np.array([objective.sign]), outcome, reference)[:, 0]
+    return (float(low), float(high)) if low < high else None
 
-    def gain(ours: Outcome, theirs: Outcome) -> np.ndarray:
-        return objective.sign * (objective.measure(ours) - objective.measure(theirs))[None]
 
-    (value,), (below,), (above,) = _reach(gain, [outcome, reference])
-    stretch = _stretch(objective.name, outcome.folds) * widening(outcome.predictions)
-    return (float(value - stretch * below), float(value + stretch * above)) if below + above > 0 else None
+def gain_table(objective: Objective | None, outcome: Outcome, reference: Outcome, more: Measures) -> pd.DataFrame:
+    """A row a metric: the reference's value, and how much better ``outcome`` is, with `gain_interval`'s interval."""
+    measures = _measures(objective, more)
+    signs = dict.fromkeys(standard.LOSSES, -1) | ({objective.name: objective.sign} if objective else {})
+    gain, low, high = _gains(measures, np.array([signs.get(name, 1) for name in measures]), outcome, reference)
+    theirs = [measure(reference)[0] for measure in measures.values()]
+    table = {"other": theirs, "gain": gain, "gain_low": low, "gain_high": high}
+    return pd.DataFrame(table, pd.Index(list(measures), name="metric"))
+
+
+def _measures(objective: Objective | None, more: Measures) -> Measures:
+    measures: dict[str, Callable[[Outcome], np.ndarray]] = {
+        name: partial(standard.measure, name) for name in standard.METRICS
+    }
+    if objective is not None:
+        measures.setdefault(objective.name, objective.measure)
+    return {**measures, **more}
+
+
+def _gains(measures: Measures, signs: np.ndarray, outcome: Outcome, reference: Outcome) -> np.ndarray:
+    """The gain, its low end and its high end, each by measure."""
+
+    def gains(ours: Outcome, theirs: Outcome) -> np.ndarray:
+        return signs[:, None] * np.array([measure(ours) - measure(theirs) for measure in measures.values()])
+
+    values, below, above = _reach(gains, [outcome, reference])
+    stretch = np.array([_stretch(name, outcome.folds) for name in measures]) * widening(outcome.predictions)
+    return np.array([values, values - stretch * below, values + stretch * above])
 
 
 def _window_doubt(by_window: np.ndarray, chance_reach: np.ndarray) -> np.ndarray:

@@ -74,6 +74,13 @@ def shift(proba: np.ndarray, odds: np.ndarray) -> np.ndarray:
     return moved / moved.sum(axis=1, keepdims=True)
 
 
+def log_odds(proba: np.ndarray, code: int) -> np.ndarray:
+    """Those of one class against all the others."""
+    least = np.finfo(float).tiny
+    others = np.delete(proba, code, axis=1).sum(axis=1, dtype=float)
+    return np.log(np.maximum(proba[:, code], least, dtype=float)) - np.log(np.maximum(others, least))
+
+
 def per_row(cost: float | str, amounts: Mapping[str, np.ndarray]) -> float | np.ndarray:
     return amounts[cost] if isinstance(cost, str) else cost
 

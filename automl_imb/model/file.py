@@ -29,6 +29,7 @@ from automl_imb.model.moved import moved_classes
 from automl_imb.model.predictor import Member
 from automl_imb.model.stored_history import flatten_history, restore_history
 from automl_imb.model.stored_schema import flatten_schema, restore_schema
+from automl_imb.model.stored_training import flatten_training, restore_training
 from automl_imb.model.trust import dump_trusted, trusted_types
 from automl_imb.registry import discover
 from automl_imb.schema.labels import Classes
@@ -56,7 +57,8 @@ def save(model: FittedModel, path: str | Path, plugins: Iterable[Spec] = ()) -> 
     facts, record = model.record.facts, model.record
     manifest = {"format": FORMAT, **{name: facts[name] for name in ("versions", "plugins", "recipes")}}
     objects = dump_trusted(_flattened(model), _specs(manifest, plugins).values())
-    tables = {"leaderboard": record.leaderboard, "resampling": record.resampling, "estimate": model.decision.estimate}
+    tables = {"leaderboard": record.leaderboard, "resampling": record.resampling}
+    tables |= {"estimate": model.decision.estimate, "test": model.decision.test}
     run = {name: None if table is None else table.to_dict("split") for name, table in tables.items()}
     try:
         with (
@@ -152,10 +154,12 @@ def _flattened(model: FittedModel) -> dict[str, Any]:
         "sharpening": model.sharpening and vars(model.sharpening),
         "stacked": model.stacked,
         "history": flatten_history(model.history),
+        "training": flatten_training(model.training, model.schema),
         "best": steps(model.best),
         "final": vars(evidence.final),
         "outer": [[*map(vars, pair)] for pair in evidence.outer],
         "baseline": [[*map(vars, pair)] for pair in evidence.baseline],
+        "test": evidence.test and vars(evidence.test),
         "fold_scores": list(decision.fold_scores),
         "baseline_score": decision.baseline,
         "gain_interval": decision.gain_interval,
@@ -172,15 +176,18 @@ def _restored(stored: dict[str, Any], run: dict[str, Any]) -> FittedModel:
         return [record(**part) for part in parts]
 
     objective = stored["objective"] and OBJECTIVES[stored["objective"][0]](**stored["objective"][1])
-    estimate = None if run["estimate"] is None else pd.DataFrame(**run["estimate"]).rename_axis("metric")
+    estimate, test = (
+        run.get(name) and pd.DataFrame(**run[name]).rename_axis("metric") for name in ("estimate", "test")
+    )
     outer, baseline = ([tuple(each(Predictions, pair)) for pair in stored[name]] for name in ("outer", "baseline"))
+    schema = restore_schema(stored, run["facts"])
     return FittedModel(
-        restore_schema(stored, run["facts"]),
+        schema,
         Classes(**stored["classes"]),
         [Member(weight, Calibration(**fit), each(FoldModel, folds)) for weight, fit, folds in stored["members"]],
         Calibration(**stored["sharpening"]) if stored.get("sharpening") else None,  # Format 1 has none.
         FoldModel(**stored["best"]),
-        Evidence(Predictions(**stored["final"]), outer, baseline),
+        Evidence(Predictions(**stored["final"]), outer, baseline, stored.get("test") and Predictions(**stored["test"])),
         Decision(
             objective,
             stored["threshold"],
@@ -191,8 +198,10 @@ def _restored(stored: dict[str, Any], run: dict[str, Any]) -> FittedModel:
             stored["baseline_score"],
             stored.get("gain_interval"),  # Formats 1 to 3 have none.
             stored.get("ageing", ()),
+            test,
         ),
         Record(pd.DataFrame(**run["leaderboard"]), pd.DataFrame(**run["resampling"]), run["notes"], run["facts"]),
         stored.get("stacked", False),  # Formats 1 to 3 average probabilities.
         restore_history(stored.get("history")),
+        restore_training(stored.get("training"), schema),
     )

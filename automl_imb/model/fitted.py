@@ -17,15 +17,13 @@ from automl_imb.finishing.ensemble import sharpened
 from automl_imb.history.coverage import hole_warning
 from automl_imb.history.events import Events
 from automl_imb.history.fitted import History
-from automl_imb.metrics.groups import require_enough_groups
-from automl_imb.metrics.intervals import metric_table
-from automl_imb.metrics.predictions import Predictions, shift
-from automl_imb.metrics.standard import Outcome
+from automl_imb.metrics.objectives import Objective
+from automl_imb.metrics.predictions import shift
 from automl_imb.model.predictor import Member, Predictor
-from automl_imb.schema.frames import as_frame, check_order
+from automl_imb.model.training import TrainingData
+from automl_imb.schema.frames import check_order
 from automl_imb.schema.gaps import GapCount, gap_warnings
 from automl_imb.schema.labels import Classes
-from automl_imb.schema.roles import Roles, declared_weights
 from automl_imb.schema.schema import Schema
 from automl_imb.schema.spelling import Spelling
 from automl_imb.schema.table import Table
@@ -53,6 +51,7 @@ class FittedModel:
     record: Record
     stacked: bool = True
     history: History | None = None
+    training: TrainingData | None = None
 
     @property
     def notes(self) -> list[str]:
@@ -60,6 +59,37 @@ class FittedModel:
         automatic = decision.objective is not None and decision.threshold == "auto"
         warning = decision.objective.warning(predictions.shifted(decision.odds)) if automatic else None  # type: ignore[union-attr]
         return [*self.record.notes, *filter(None, [warning])]
+
+    @property
+    def objective(self) -> Objective:
+        if self.decision.objective is None:
+            raise InputError("The function that this model was fitted for is not in its file. Use set_objective first.")
+        return self.decision.objective
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The column that held each of the "groups", "time" and "weights" in training, or "" if none is known to."""
+        facts = self.record.facts
+        clock = next((column.name for column in self.schema.columns if column.kind == "clock"), "")
+        # Formats 1 to 3 do not record them.
+        return facts.get("roles", {"time": clock} if facts["data"]["splits"] == "forward in time" else {})
+
+    def training_data(self, purpose: str) -> TrainingData:
+        """What is kept of the training rows, which the model needs in order to do ``purpose``."""
+        if not self.schema.columns:
+            raise InputError(f"A model of a wide sparse matrix keeps no training rows, which it needs to {purpose}.")
+        if self.training is None:
+            raise InputError(
+                f"This model was saved by an earlier release, without the training rows that it needs to {purpose}. "
+                "Pass them with --training (training=)."
+            )
+        return self.training
+
+    def with_training_rows(self, X: Any, spelling: Spelling) -> FittedModel:
+        """With these rows in place of what it keeps of its training rows."""
+        if not self.schema.columns:
+            return self
+        return replace(self, training=TrainingData.of(self.schema.columns, self.table_of(X, spelling)))
 
     def best_pipeline(self) -> Any:
         from imblearn.pipeline import Pipeline
@@ -79,20 +109,20 @@ class FittedModel:
         return replace(self, history=self.history.with_events(*sources))
 
     def predict_proba(self, X: Any, spelling: Spelling) -> np.ndarray:
-        return self._proba(self._table(X, spelling))
+        return self.proba_of(self.table_of(X, spelling))
 
-    def decide(self, X: Any, spelling: Spelling, gaps: GapCount | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's class by position, and its probabilities.
+    def decide(self, X: Any, spelling: Spelling) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's class by position, and its probabilities."""
+        return self.decide_on(self.table_of(X, spelling), X, spelling)
 
-        A caller with several batches passes ``gaps`` to count over them all, and then gives the warnings itself.
-        """
-        table = self._table(X, spelling, gaps)
-        proba = self._proba(table)
+    def decide_on(self, table: Table, X: Any, spelling: Spelling) -> tuple[np.ndarray, np.ndarray]:
+        """`decide`, where ``X`` has already been read as ``table``."""
+        proba = self.proba_of(table)
         if self.decision.threshold == "native":
             best = self.best
             features = best.features_of(table)
             return self.classes.encode(best.classifier.predict(features)), proba
-        return self.decision.rule.decide(proba, self._amounts(X, spelling)), proba
+        return self.decision.rule.decide(proba, self.schema.read_costs(X, self.cost_columns, spelling)), proba
 
     def made_columns(self) -> pd.DataFrame:
         """Each column that some member makes, the most used first. Folds may choose different ones."""
@@ -115,52 +145,18 @@ class FittedModel:
     def probability_columns(self) -> list[str]:
         return [f"probability_{label}" for label in self.classes.labels]
 
-    def predict_frame(self, X: Any, spelling: Spelling, gaps: GapCount | None = None) -> pd.DataFrame:
-        decided, proba = self.decide(X, spelling, gaps)
+    def predict_frame(self, table: Table, X: Any, spelling: Spelling) -> pd.DataFrame:
+        decided, proba = self.decide_on(table, X, spelling)
         index = X.index if isinstance(X, pd.DataFrame) else None
         frame = pd.DataFrame(proba, index, self.probability_columns)
         frame.insert(0, "prediction", self.classes.labels[decided])
         return frame
 
-    def evaluate(self, X: Any, y: Any, groups: Any, weights: Any, by: Any, spelling: Spelling) -> pd.DataFrame:
-        check_order(X, by=by)
-        predictions, decided, roles = self._compared(X, y, groups, weights, spelling)
-        require_enough_groups(predictions)
-        objective = self.decision.objective
-        if by is None:
-            return metric_table(objective, predictions, decided)
-        tables = {
-            value: metric_table(objective, predictions.take(rows), decided[rows]).assign(rows=len(rows))
-            for value, rows in roles.slices(by).items()
-        }
-        return pd.concat(tables, names=["value"])
+    def table_of(self, X: Any, spelling: Spelling, gaps: GapCount | None = None) -> Table:
+        """The rows as the model reads them, with their history.
 
-    def score(self, X: Any, y: Any, weights: Any, spelling: Spelling) -> float:
-        if (objective := self.decision.objective) is None:
-            raise InputError("The function that this model was fitted for is not in its file. Use set_objective first.")
-        predictions, decided, _ = self._compared(X, y, None, weights, spelling)
-        return objective.sign * float(objective.measure(Outcome.of(predictions, decided))[0])
-
-    def _compared(
-        self, X: Any, y: Any, groups: Any, weights: Any, spelling: Spelling
-    ) -> tuple[Predictions, np.ndarray, Roles]:
-        """The labelled rows' predictions and decided classes, and the reader of those rows."""
-        check_order(X, y=y, groups=groups, sample_weight=weights)
-        codes = self.classes.encode(y)
-        model = self.with_events(self.read_events(X, y, spelling)) if self.history else self
-        decided, proba = model.decide(X, spelling)
-        frame = as_frame(X) if self.schema.columns else pd.DataFrame(index=range(len(proba)))
-        labelled = Roles.of_labelled(frame, codes, spelling, warn)
-        roles, weights = labelled.weighted(declared_weights(frame) if weights is None else weights, warn)
-        kept = roles.kept
-        weights = np.ones(kept.sum()) if weights is None else weights / weights.mean()
-        amounts = {name: values[kept] for name, values in self._amounts(X, spelling).items()}
-        predictions = Predictions(
-            codes[kept], proba[kept], weights, self.classes.positive, amounts, roles.groups(groups)
-        )
-        return predictions, decided[kept], roles
-
-    def _table(self, X: Any, spelling: Spelling, gaps: GapCount | None = None) -> Table:
+        A caller with several batches passes ``gaps`` to count over them all, and then gives the warnings itself.
+        """
         table = self.schema.transform(X, spelling)
         if not len(table):
             raise InputError("The data has no rows to predict.")
@@ -180,11 +176,12 @@ class FittedModel:
     def _predictor(self) -> Predictor:
         return Predictor(self.members, self.stacked)
 
-    def _proba(self, table: Table) -> np.ndarray:
+    def proba_of(self, table: Table) -> np.ndarray:
         return shift(sharpened(self._predictor(table), self.sharpening), self.decision.odds)
 
-    def _amounts(self, X: Any, spelling: Spelling) -> dict[str, np.ndarray]:
-        return self.schema.read_costs(X, self.cost_columns, spelling)
+    def amounts_of(self, X: Any, spelling: Spelling) -> dict[str, np.ndarray]:
+        """The costs of each row that the objective is measured by."""
+        return self.schema.read_costs(X, self.decision.objective.columns if self.decision.objective else (), spelling)
 
 
 def pipeline_steps(

@@ -201,7 +201,7 @@ class Finisher:
         remedy = (
             "Raise the time budget." if self.timetable.is_timed else "They failed on more, or the search was ended."
         )
-        if thinned:
+        if thinned and not final.problem.fixed:
             self.notes.append(f"Members with {thinned:.0%} of the weight were fitted on only some rows. {remedy}")
         if cut_short:
             self.notes.append(f"Members with {cut_short:.0%} of the weight stopped training at the deadline. {remedy}")

@@ -66,7 +66,8 @@ class NestedSearch:
         self.final, *self.outer = (
             SearchState(problem, scope, self._earlier_trials(problem, index)) for index, scope in enumerate(scopes)
         )
-        self.baselines = [SearchState(baseline.baseline_of(problem), scope) for scope in scopes[1:]]
+        compared = [] if problem.fixed else scopes[1:]
+        self.baselines = [SearchState(baseline.baseline_of(problem), scope) for scope in compared]
         self.timetable = Timetable(self.final, self.outer, self.baselines, self.dispatcher)
         notes.extend(f"Left out the {name}: {why}." for name, why in self.final.space.left_out.items())
         if self.dispatcher.resumed:

@@ -46,6 +46,17 @@ def curves(predictions: Predictions) -> dict[str, bytes]:
     return {title: as_svg(axes.figure) for title, axes in plots.items()}
 
 
+def gains_chart(gains: pd.DataFrame, rival: pd.DataFrame | None) -> bytes:
+    axes = _axes("Share of rows, highest scores first", "Share of positives")
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":")
+    for curve, colour, label in ((rival, GREY, "the other"), (gains, COLOUR, "this model")):
+        if curve is not None:
+            axes.plot(np.append(0, curve["reached"]), np.append(0, curve["caught"]), color=colour, label=label)
+    if rival is not None:
+        axes.legend(frameon=False, loc="lower right")
+    return as_svg(axes.figure)
+
+
 def search_progress(leaderboard: pd.DataFrame, metric: str, higher_is_better: bool) -> bytes:
     trials = leaderboard[leaderboard["status"] == "complete"].sort_values("trial")
     axes = _axes("Trial", f"Inner {metric}", width=7)

@@ -17,6 +17,7 @@ def summarise(model: FittedModel) -> dict[str, Any]:
     return {
         "metric": decision.objective.name if decision.objective else facts["metric"],
         "estimate": None if decision.estimate is None else plain_table(decision.estimate),
+        "test": None if decision.test is None else plain_table(decision.test),
         "baseline": _baseline(model),
         "ageing": list(decision.ageing),
         "classes": labels,

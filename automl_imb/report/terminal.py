@@ -18,11 +18,17 @@ SHOWN_COLUMNS = 12
 
 
 def format_metrics(table: pd.DataFrame, chosen: str) -> str:
+    """A line a metric, with any gap and gain."""
     width = max(map(len, table.index))
-    return "\n".join(
-        f"{'*' if name == chosen else ' '} {name:<{width}}  {mean:6.3f}   {low:.3f} to {high:.3f}"
-        for name, (mean, low, high) in table.iterrows()
-    )
+    lines = []
+    for name, row in table.iterrows():
+        mean, low, high = row[["mean", "low", "high"]]
+        line = f"{'*' if name == chosen else ' '} {name:<{width}}  {mean:6.3f}   {low:.3f} to {high:.3f}"
+        for more in ("gap", "gain"):
+            if pd.notna(row.get(more)):
+                line += f"   {more} {row[more]:+.3f} ({row[f'{more}_low']:+.3f} to {row[f'{more}_high']:+.3f})"
+        lines.append(line)
+    return "\n".join(lines)
 
 
 def format_fields(fields: Iterable[tuple[str, str | None]]) -> str:
@@ -46,8 +52,11 @@ def format_run(model: FittedModel) -> str:
         ("Resampling", words.describe_resampling(summary)),
         ("Decision", summary["rule"]),
     ]
+    tested = ""
+    if (test := model.decision.test) is not None:
+        tested = f"\n\nOn the test rows, with 90% intervals\n{format_metrics(test, summary['metric'])}"
     if estimate is None:
-        return format_fields(fields)
+        return format_fields(fields) + tested
     title = f"Estimate on new data, with 90% intervals (nested cross-validation, {summary['data']['splits']})"
     meaning = format_fields(
         [
@@ -56,7 +65,7 @@ def format_run(model: FittedModel) -> str:
             ("Ageing", describe_ageing(model)),
         ]
     )
-    return f"{format_fields(fields)}\n\n{title}\n{format_metrics(estimate, summary['metric'])}\n\n{meaning}"
+    return f"{format_fields(fields)}\n\n{title}\n{format_metrics(estimate, summary['metric'])}\n\n{meaning}{tested}"
 
 
 def describe_columns(schema: Schema) -> str | None:

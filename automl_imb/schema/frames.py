@@ -1,7 +1,7 @@
 """Takes any table as a pandas frame, and finds columns in it by name."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -13,6 +13,8 @@ from sklearn.utils import check_array
 from automl_imb.errors import InputError, listing, unknown
 from automl_imb.limits import check_shape
 from automl_imb.schema.values import key
+
+INPUT_PREFIX = "input_"
 
 
 def default_names(width: int) -> list[str]:
@@ -109,6 +111,14 @@ def match_name(name: object, names: Iterable[str]) -> str | None:
         return str(name)
     alike = [each for each in names if key(each).replace("_", " ") == key(name).replace("_", " ")]
     return alike[0] if len(alike) == 1 else None
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    """For a user's column whose name a result needs for itself."""
+    free = INPUT_PREFIX + name
+    while free in taken:
+        free = INPUT_PREFIX + free
+    return free
 
 
 def find_column(name: object, frame: pd.DataFrame) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from automl_imb.errors import InputError
-from automl_imb.schema.categories import MISSING, Vocabulary, find_spellings, usual
 from automl_imb.schema.cells import Cells
 from automl_imb.schema.column import Column
 from automl_imb.schema.frames import find_column, is_label
@@ -17,8 +16,6 @@ from automl_imb.schema.numbers import SECONDS
 from automl_imb.schema.parser import Parser
 from automl_imb.schema.spelling import Spelling, agreed
 from automl_imb.schema.values import BLANKS, key
-
-MOST_SLICES = 100
 
 
 @dataclass(frozen=True)
@@ -57,15 +54,18 @@ class Roles:
         rows = self.frame if self.kept.all() else self.frame[self.kept]
         return {name: Cells.of(series) for name, series in rows.items()}
 
-    def _weights(self, source: Any) -> np.ndarray:
-        cells = self.cells(source, "sample_weight")
+    def numbers(self, source: Any, role: str) -> np.ndarray:
+        cells = self.cells(source, role)
         parser = Parser({cells.name: cells}, self.stated)
         column = Column(cells.name, "number", decimal=agreed(parser.numbers(cells.name).shown))
         if column.decimal is None and parser.numbers(cells.name).plain_under(None) is None:
-            # Weights such as 1.250 leave the mark open, so the rest of the table is asked.
+            # Values such as 1.250 leave the mark open, so the rest of the table is asked.
             column = replace(column, decimal=find_columns(Parser(self.all_cells()), {})[1].decimal)
-        weights = parser.read(column)
-        cells.require(weights >= 0, "a weight of zero or more")
+        return parser.read(column)
+
+    def _weights(self, source: Any) -> np.ndarray:
+        weights = self.numbers(source, "sample_weight")
+        self.cells(source, "sample_weight").require(weights >= 0, "a weight of zero or more")
         if not weights.any():
             raise InputError("Every sample weight is zero. At least one must be positive.")
         return weights
@@ -78,19 +78,6 @@ class Roles:
         keys = np.array([key(value) for value in cells.distinct], object)
         cells.require(cells.spread(~np.isin(keys, list(BLANKS)), False), "a group")
         return cells.spread(pd.factorize(keys)[0], -1)
-
-    def slices(self, source: Any) -> dict[str, np.ndarray]:
-        """For each value of a column, the positions of its rows. Empty cells go under ""."""
-        cells = self.cells(source, "by")
-        words = [usual(spellings) for spellings in find_spellings(cells)]
-        if len(words) > MOST_SLICES:
-            raise InputError(
-                f"{cells.name!r} has {len(words):,} values, and by takes {MOST_SLICES}. Cut it into bands."
-            )
-        vocabulary = Vocabulary(words)
-        codes = cells.spread(np.array([vocabulary.code(value) for value in cells.distinct], int), MISSING)
-        named = [*enumerate(words), (MISSING, "")]
-        return {word: rows for code, word in named if len(rows := np.flatnonzero(codes == code))}
 
     def time(self, source: Any, column: Column | None) -> tuple[np.ndarray | None, bool]:
         """Numbers, or seconds since 1970 in UTC, and whether their unit is the second.

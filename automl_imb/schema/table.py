@@ -1,7 +1,7 @@
 """Rows as arrays, and where each column lies in them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,8 @@ PLACES = {
     "category": ("codes", 1),
     "text": ("counts", WORD_BUCKETS),
 }
+# Among a date's numbers, that which counts the days.
+DAYS_PLACE = 2
 
 
 @dataclass(frozen=True)
@@ -80,16 +82,14 @@ def _stamps(clock: np.ndarray, zone: str | None) -> pd.DatetimeIndex:
 
 def assemble(columns: Sequence[Column], values: Mapping[str, np.ndarray], flags: Mapping[str, np.ndarray]) -> Table:
     """Put what `Parser.read` and `Parser.read_flags` returned together."""
-    numbers, codes, counts = [], [], []
+    numbers, codes = [], []
     for column in columns:
         cells = values[column.name]
         if column.kind == "number":
             numbers.append(cells)
         elif column.kind == "category":
             codes.append(cells)
-        elif column.kind == "text":
-            counts.append(count_words(cells.tolist(), column.any_script))
-        else:
+        elif column.kind != "text":
             days = cells / 86_400
             numbers += [(days + 3) // 1 % 7, days % 1 * 24]
             if column.kind == "date":
@@ -100,10 +100,15 @@ def assemble(columns: Sequence[Column], values: Mapping[str, np.ndarray], flags:
     return Table(
         np.column_stack(numbers) if numbers else np.empty((rows, 0)),
         np.column_stack(codes).astype(np.int32) if codes else np.empty((rows, 0), np.int32),
-        sparse.hstack(counts, format="csr") if counts else None,
+        word_counts(columns, values),
         columns,
         {column.name: values[column.name] for column in columns if column.type in ("text", "date")},
     )
+
+
+def word_counts(columns: Sequence[Column], values: Mapping[str, np.ndarray]) -> sparse.csr_matrix | None:
+    counts = [count_words(values[each.name].tolist(), each.any_script) for each in columns if each.kind == "text"]
+    return sparse.hstack(counts, format="csr") if counts else None
 
 
 def parts(columns: Sequence[Column]) -> Iterator[tuple[str, slice]]:
@@ -116,15 +121,31 @@ def parts(columns: Sequence[Column]) -> Iterator[tuple[str, slice]]:
         yield block, slice(ends[block] - width, ends[block])
 
 
-def shuffled(table: Table, columns: Sequence[Column], order: np.ndarray) -> Iterator[Table]:
-    """The table with each column in turn taken from the rows in ``order``."""
-    for column, (block, span) in zip(columns, parts(columns), strict=True):
-        array = getattr(table, block)
-        pieces = array[:, : span.start], array[order][:, span], array[:, span.stop :]
-        joined = sparse.hstack(pieces, format="csr") if block == "counts" else np.hstack(pieces)
-        cells = {name: values[order] if name == column.name else values for name, values in table.cells.items()}
-        changes: dict[str, Any] = {block: joined, "cells": cells}
-        yield replace(table, **changes)
+def mixed(table: Table, sources: np.ndarray) -> Table:
+    """New rows, each cell of which comes from the row that ``sources`` names for it, by row and column."""
+    numbers = np.empty((len(sources), table.numbers.shape[1]), order="F")
+    codes = np.empty((len(sources), table.codes.shape[1]), table.codes.dtype)
+    counts, cells = [], {}
+    for column, (block, span), rows in zip(table.columns, parts(table.columns), sources.T, strict=True):
+        taken = getattr(table, block)[:, span][rows]
+        if block == "counts":
+            counts.append(taken)
+        else:
+            (numbers if block == "numbers" else codes)[:, span] = taken
+        if column.name in table.cells:
+            cells[column.name] = table.cells[column.name][rows]
+    return Table(numbers, codes, sparse.hstack(counts, format="csr") if counts else None, table.columns, cells)
+
+
+def cell_hashes(table: Table) -> np.ndarray:
+    """By row and column, numbers that are equal only where the cells are. A sum of them stands for several cells."""
+    hashes = np.empty((len(table), len(table.columns)), np.uint64)
+    for at, (column, (block, span)) in enumerate(zip(table.columns, parts(table.columns), strict=True)):
+        running = np.full(len(table), at, np.uint64)
+        for values in [table.cells[column.name]] if block == "counts" else getattr(table, block)[:, span].T:
+            running = pd.util.hash_array(running + pd.util.hash_array(values))
+        hashes[:, at] = running
+    return hashes
 
 
 def sparse_table(matrix: sparse.csr_matrix) -> Table:

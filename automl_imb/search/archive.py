@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -38,12 +39,15 @@ class Archive:
         The labels and weights of the rows that the inner folds hold out, in the order of the rows.
     single
         Whether the model is the best trial alone.
+    fixed_weights
+        By point, if the members are given.
     """
 
     truth: Predictions
     objective: Objective
     single: bool
     trials: tuple[Trial, ...] = ()
+    fixed_weights: Mapping[str, float] | None = None
 
     @cached_property
     def best(self) -> Trial:
@@ -70,6 +74,9 @@ class Archive:
             return []
         if self.single:
             return [(1.0, self.best)]
+        if self.fixed_weights:
+            given = [(self.fixed_weights[trial.candidate.point], trial) for trial in self.trials]
+            return [(weight / sum(each for each, _ in given), trial) for weight, trial in given]
         outputs = np.array([each.log_proba for each in self.shortlist])
         prior = prior_weight(np.array([each.number for each in self.shortlist]))
         weights = ensemble_weights(outputs, self.truth.y, self.truth.weights, prior)

@@ -12,7 +12,7 @@ from automl_imb.search import ladder
 from automl_imb.search.makers import with_features
 from automl_imb.search.opening import next_opening
 from automl_imb.search.state import SearchState
-from automl_imb.search.steps import Allowance, Step
+from automl_imb.search.steps import Allowance, Step, Try
 from automl_imb.search.trial import COMPARISON, FEATURE_TEST, START, TUNER, Trial
 from automl_imb.search.tuning import next_tuning
 
@@ -47,6 +47,8 @@ MOST_PATIENCE = 100
 
 def next_step(state: SearchState, allowance: Allowance) -> Step | None:
     """``None`` if there is nothing to do, though there may be once a running trial has ended."""
+    if state.problem.fixed:
+        return _next_member(state)
     if state.trials_left <= 0:
         return ladder.more_rows(state, allowance, ladder.shipping(state), in_place=True)
     if state.earlier:
@@ -71,6 +73,12 @@ def why_stopped_early(state: SearchState, allowance: Allowance) -> str | None:
     if _is_on_plateau(state, allowance):
         return "further trials could not be told from noise"
     return "it had nothing left to try" if allowance.left < math.inf and not state.refusals else None
+
+
+def _next_member(state: SearchState) -> Try | None:
+    space = state.space
+    members = (space.on_rows(each, each.rows) for _, each in state.problem.fixed if space.holds(each.recipe))
+    return next((Try(each, START) for each in members if state.may_try(each)), None)
 
 
 def _has_stalled(state: SearchState) -> bool:

@@ -1,6 +1,6 @@
 """All that defines a run, and the view of it that each search gets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,8 @@ class Problem:
         Each row's costs, by column.
     single
         Whether the model is one candidate instead of an ensemble.
+    fixed
+        The members and their weights, if those are given and nothing is to be searched for.
     """
 
     data: Dataset
@@ -40,6 +42,7 @@ class Problem:
     single: bool
     seed: int
     max_trials: int | None
+    fixed: Sequence[tuple[float, Candidate]] = ()
 
     @property
     def is_large(self) -> bool:

@@ -84,7 +84,8 @@ class SearchState:
         self.earlier = deque(step for step in earlier if self.space.holds(step.candidate.recipe))
         self.trials: list[Trial] = []
         self.scored: list[Trial] = []
-        self.archive = Archive(problem.truth_of(self.rows), problem.objective, problem.single)
+        fixed_weights = {candidate.point: weight for weight, candidate in problem.fixed}
+        self.archive = Archive(problem.truth_of(self.rows), problem.objective, problem.single, (), fixed_weights)
         self.running: deque[Round] = deque()
         self.retirement = Retirement(self.space)
         self.opened = 0

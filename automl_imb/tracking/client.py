@@ -42,6 +42,12 @@ class Client:
         self._experiment = experiment.experiment_id
         return experiment.name, notes
 
+    def open_beside(self, uri: str, run: str) -> None:
+        """Write to the experiment that holds ``run``."""
+        prepare_store(uri)
+        self._mlflow = MlflowClient(uri)
+        self._experiment = self._retrying(partial(self._mlflow.get_run, run)).info.experiment_id
+
     def create_run(self, name: str, tags: Mapping[str, str], started: float | None = None) -> tuple[str, bool]:
         """Return its id, and whether all that is logged to it stays on this disk."""
         request = uuid.uuid4().hex

@@ -42,7 +42,8 @@ class ParentRun:
         data = summary["data"]
         metrics = {"threshold": summary["threshold"], "trials": len(board), "seconds": summary["seconds"]}
         metrics["gain_over_baseline"] = (summary["baseline"] or {}).get("gain")
-        for name, row in (summary["estimate"] or {}).items():
+        tested = {f"test_{name}": row for name, row in (summary["test"] or {}).items()}
+        for name, row in ((summary["estimate"] or {}) | tested).items():
             metrics |= {name if end == "mean" else f"{name}_{end}": value for end, value in row.items()}
         tags = {
             "mlflow.runName": f"{data['name']}, {summary['metric']}",

@@ -24,7 +24,8 @@ class Served:
         with suppress(Exception):  # A plugin's classifier may refuse a row of gaps.
             for rows in REHEARSED_ROWS:
                 blank = pd.DataFrame(index=range(rows), columns=fitted.schema.names, dtype=float)
-                fitted.decide(blank, UNSTATED, GapCount(()))  # Counting no columns spares the warning.
+                table = fitted.table_of(blank, UNSTATED, GapCount(()))  # Counting no columns spares the warning.
+                fitted.decide_on(table, blank, UNSTATED)
 
     def predict(self, rows: Any) -> pd.DataFrame:
         return self.model.predict_frame(rows)

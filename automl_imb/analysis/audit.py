@@ -1,0 +1,109 @@
+"""The tables of `evaluate`: for all the rows and for slices of them, alone or against a rival."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from automl_imb.analysis.capacity import Capacity
+from automl_imb.analysis.holdout import Holdout, hold_out
+from automl_imb.analysis.rivals import rival_model, rival_scores
+from automl_imb.analysis.slices import slices_of
+from automl_imb.metrics import rates, standard
+from automl_imb.metrics.groups import require_enough_groups
+from automl_imb.metrics.intervals import Measures, gain_table, metric_table
+from automl_imb.metrics.objectives import Cost
+from automl_imb.model.fitted import FittedModel
+from automl_imb.schema.frames import check_order, is_label
+from automl_imb.schema.spelling import Spelling
+
+
+@dataclass(frozen=True)
+class Audit:
+    """A model on labelled rows.
+
+    Attributes
+    ----------
+    slices
+        For each column that the rows are divided by, the positions of each slice's rows.
+    rival_has_probabilities
+        If not, the rival is compared only by its ranking and its decisions.
+    """
+
+    model: FittedModel
+    holdout: Holdout
+    slices: Mapping[str, Mapping[str, np.ndarray]]
+    capacity: Capacity | None = None
+    rival: Holdout | None = None
+    rival_has_probabilities: bool = True
+
+    @classmethod
+    def of(
+        cls,
+        model: FittedModel,
+        X: Any,
+        y: Any,
+        spelling: Spelling,
+        *,
+        groups: Any,
+        weights: Any,
+        by: list[Any],
+        against: Any,
+        capacity: Capacity | None,
+    ) -> Audit:
+        ours = hold_out(model, X, y, spelling, groups, weights, capacity)
+        require_enough_groups(ours.predictions.clusters)
+        slices = {}
+        for source in by:
+            check_order(X, by=source)
+            name = ours.roles.series(source, "by").name if is_label(source, ours.roles.frame) else "by"
+            slices[str(name)] = slices_of(ours.roles, source, model.schema)
+        if against is None:
+            return cls(model, ours, slices, capacity)
+        if isinstance(against, FittedModel):
+            return cls(model, ours, slices, capacity, rival_model(against, model, ours, X, y, spelling, capacity))
+        return cls(model, ours, slices, capacity, *rival_scores(against, model, ours, X, spelling, capacity))
+
+    @cached_property
+    def overall(self) -> pd.DataFrame:
+        return self._table(np.arange(len(self.holdout.decided)), rates.RATES if self.capacity else {})
+
+    @cached_property
+    def sliced(self) -> dict[str, pd.DataFrame]:
+        """For each column, a table by slice and metric. Its gaps are from the slice with the most rows."""
+        tables = {}
+        for column, slices in self.slices.items():
+            each = {name: self._table(rows, rates.RATES).assign(rows=len(rows)) for name, rows in slices.items()}
+            largest = each[largest_slice(slices)]
+            tables[column] = pd.concat(
+                {name: _with_gaps(table, largest) for name, table in each.items()}, names=["value"]
+            )
+        return tables
+
+    def _table(self, rows: np.ndarray, more: Measures) -> pd.DataFrame:
+        objective, ours = self.model.decision.objective, self.holdout.take(rows)
+        money = {}
+        if self.capacity and isinstance(objective, Cost):
+            money[rates.SAVINGS] = partial(rates.savings, objective, len(rows))
+        table = metric_table(objective, ours.predictions, ours.decided, more={**more, **money})
+        if self.rival is None:
+            return table
+        gains = gain_table(objective, ours.outcome, self.rival.take(rows).outcome, money)
+        return table.join(gains if self.rival_has_probabilities else gains.drop(list(standard.LOSSES)))
+
+
+def largest_slice(slices: Mapping[str, np.ndarray]) -> str:
+    return max(slices, key=lambda name: len(slices[name]))
+
+
+def _with_gaps(table: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
+    """The two slices are taken to be independent, so their intervals add in quadrature (Zou and Donner, 2008)."""
+    if table is reference:
+        return table.assign(gap=0.0, gap_low=np.nan, gap_high=np.nan)
+    gap = table["mean"] - reference["mean"]
+    below = np.hypot(table["mean"] - table["low"], reference["high"] - reference["mean"])
+    above = np.hypot(table["high"] - table["mean"], reference["mean"] - reference["low"])
+    return table.assign(gap=gap, gap_low=gap - below, gap_high=gap + above)

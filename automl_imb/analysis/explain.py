@@ -1,0 +1,87 @@
+"""Why the model that ships gives a row its score, in terms of the user's own columns."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from automl_imb.analysis.shapley import Walks
+from automl_imb.errors import InputError
+from automl_imb.metrics.predictions import log_odds
+from automl_imb.model.fitted import FittedModel
+from automl_imb.schema.frames import free_name, locate
+from automl_imb.schema.table import Table
+
+BASE = "base"
+
+
+class Explainer:
+    """Shares out the log odds of the class ``label``, by default the positive one, among a model's input columns.
+
+    A made feature's effect goes to the columns that it is made from, and that of history to its entity's column.
+    """
+
+    def __init__(self, model: FittedModel, label: Any = None) -> None:
+        self.model = model
+        self._code = model.classes.positive if label is None else model.classes.index(label)
+        self._training = model.training_data("explain its answers")
+        background = self._training.background
+        owners = [column.name for column in model.schema.columns]
+        if model.history:
+            owners += [model.history.entity_of(column.name) for column in background.columns[len(owners) :]]
+        players, names = pd.factorize(pd.Index(owners))
+        self.names: list[str] = names.tolist()
+        self._walks = Walks(self._log_odds, background, players)
+
+    def explain(self, table: Table, index: pd.Index | None = None) -> pd.DataFrame:
+        """A column for each input column, and `BASE`. A row adds up to its log odds."""
+        all_names = list(self.model.schema.names)
+        frame = pd.DataFrame(self.effects(table), index, self.names).reindex(columns=all_names, fill_value=0.0)
+        frame = frame.rename(columns={BASE: free_name(BASE, all_names)})
+        return frame.assign(**{BASE: self._walks.start + self._offsets.sum()})
+
+    def effects(self, table: Table) -> np.ndarray:
+        """By row and entry of ``names``."""
+        return self._walks.values(table) - self._offsets
+
+    def reasons(self, table: Table, X: Any, count: int) -> pd.DataFrame:
+        """The ``count`` columns that raise each row's log odds most, each with its cell in ``X`` and its effect."""
+        if count < 1:
+            raise InputError(f"The number of reasons must be 1 or more, not {count}.")
+        schema, effects = self.model.schema, self.effects(table)
+        frame, positions = locate(X, self.names, schema.names, schema.named)
+        cells = frame.iloc[:, list(positions.values())].astype(object).to_numpy()
+        rows = np.arange(len(effects))
+        reasons = {}
+        for rank, leading in enumerate(np.argsort(-effects, axis=1, kind="stable").T[:count], 1):
+            effect = pd.Series(effects[rows, leading])
+            reasons[f"reason_{rank}"] = pd.Series(np.array(self.names)[leading], dtype="str").where(effect > 0)
+            reasons[f"reason_{rank}_value"] = pd.Series(cells[rows, leading], dtype="str").where(effect > 0)
+            reasons[f"reason_{rank}_effect"] = effect.where(effect > 0)
+        return pd.DataFrame(reasons).set_axis(frame.index)
+
+    @property
+    def background_effects(self) -> pd.DataFrame:
+        """Those of the training rows that the model keeps."""
+        return pd.DataFrame(self._background_values - self._offsets, columns=self.names)
+
+    @property
+    def importance(self) -> pd.Series:
+        """The mean size of each column's effect, largest first."""
+        return self.background_effects.abs().mean().sort_values(ascending=False, kind="stable")
+
+    @cached_property
+    def _offsets(self) -> np.ndarray:
+        """True Shapley values average zero over the background, so this is the error of starting from a few rows."""
+        return self._background_values.mean(axis=0)
+
+    @property
+    def _background_values(self) -> np.ndarray:
+        explained, key = self._training.explained, (self._code, *self.model.decision.odds)
+        if key not in explained:
+            explained[key] = self._walks.values(self._training.background)
+        return explained[key]
+
+    def _log_odds(self, table: Table) -> np.ndarray:
+        return log_odds(self.model.proba_of(table), self._code)

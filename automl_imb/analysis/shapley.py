@@ -1,0 +1,86 @@
+"""Shapley values of any function of a table's rows, from a fixed sample of orders and background rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from automl_imb.schema.table import Table, cell_hashes, mixed
+
+# A row is scored about so many times, which allows fewer walks on a wider table.
+SCORINGS = 240
+FEWEST_WALKS = 4
+# Limits on what is held at once.
+STEPS_AT_ONCE = 200_000
+CELLS_AT_ONCE = 2_000_000
+
+
+class Walks:
+    """Walks from a background row to the row to be explained, changing one player's cells at each step.
+
+    A player's value is the mean change in ``score`` at its steps. Every row gets the same background rows and the same
+    orders, so its values do not depend on its batch.
+
+    Parameters
+    ----------
+    score
+        Gives a number for each row of a table.
+    background
+        Rows, of which any leading part should be typical.
+    players
+        For each of the table's columns, the number of the player that it belongs to.
+    """
+
+    def __init__(self, score: Callable[[Table], np.ndarray], background: Table, players: np.ndarray) -> None:
+        self._score = score
+        self._players = players
+        self._n_players = int(players.max()) + 1
+        pairs = min(max(SCORINGS // self._n_players, FEWEST_WALKS), len(background)) // 2
+        forward = np.random.default_rng(0).random((pairs, self._n_players)).argsort(axis=1)
+        # With each order also reversed, two players share their joint effect evenly.
+        self._orders = np.stack([forward, forward[:, ::-1]], axis=1).reshape(2 * pairs, self._n_players)
+        self._places = self._orders.argsort(axis=1)
+        self._starts = background[: 2 * pairs]
+        self._start_scores = score(self._starts)
+        self._start_hashes = self._hashes(self._starts)
+
+    @property
+    def start(self) -> float:
+        """The mean score where the walks begin. A row's values add up to its score less this."""
+        return float(self._start_scores.mean())
+
+    def values(self, table: Table) -> np.ndarray:
+        """By row and player."""
+        size = max(STEPS_AT_ONCE // self._orders.size, 1)
+        return np.concatenate([self._values(table[at : at + size]) for at in range(0, len(table), size)])
+
+    def _values(self, table: Table) -> np.ndarray:
+        differs = self._hashes(table)[:, None] != self._start_hashes
+        changes = np.take_along_axis(differs, self._orders[None], axis=2)
+        steps = np.arange(1, self._n_players + 1)
+        # A step that changes nothing keeps the score of the last that did, and the last change arrives at the row.
+        latest = np.maximum.accumulate(changes * steps, axis=2)
+        has_arrived = latest == latest[..., -1:]
+        scores = np.empty((*changes.shape[:2], self._n_players + 1))
+        scores[..., 0] = self._start_scores
+        scores[..., 1:] = self._score(table)[:, None, None]
+        rows, walks, places = np.nonzero(changes & ~has_arrived)
+        scores[rows, walks, places + 1] = self._scores_on_the_way(table, rows, walks, places)
+        gains = np.diff(np.take_along_axis(scores, latest, axis=2), axis=2, prepend=scores[..., :1])
+        return np.take_along_axis(gains, self._places[None], axis=2).mean(axis=1)
+
+    def _scores_on_the_way(self, table: Table, rows: np.ndarray, walks: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """Of each walk's background row, with the row's own cells for the players up to a place in the order."""
+        both = Table.stacked([table, self._starts])
+        places_by_column = self._places[:, self._players]
+        scores = np.empty(len(rows))
+        size = max(CELLS_AT_ONCE // len(self._players), 1)
+        for part in (slice(at, at + size) for at in range(0, len(rows), size)):
+            is_own = places_by_column[walks[part]] <= places[part, None]
+            scores[part] = self._score(mixed(both, np.where(is_own, rows[part, None], len(table) + walks[part, None])))
+        return scores
+
+    def _hashes(self, table: Table) -> np.ndarray:
+        """By row and player."""
+        hashes = np.zeros((self._n_players, len(table)), np.uint64)
+        np.add.at(hashes, self._players, cell_hashes(table).T)
+        return hashes.T

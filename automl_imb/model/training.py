@@ -1,0 +1,77 @@
+"""What a model keeps of its training rows: a few typical ones to explain against, and counts to notice drift by."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.stats import rankdata
+
+from automl_imb.schema.census import Bins, measures
+from automl_imb.schema.column import Column
+from automl_imb.schema.table import Table
+
+BACKGROUND_ROWS = 128
+# They are picked among so many rows, by so many columns.
+CANDIDATES = 1000
+MOST_COLUMNS = 100
+# On a large table, so many cells are counted, but never fewer rows than the least.
+COUNTED_CELLS = 1_000_000
+LEAST_COUNTED_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """A summary of the training rows.
+
+    Attributes
+    ----------
+    background
+        Rows with their history. The leading ones, however many are taken, are typical of all.
+    bins
+        For each column in use.
+    class_shares
+        Those of all the rows, each counted once.
+    rows_a_group
+        The size of a row's group, on average. So many rows say no more than one independent row.
+    explained
+        The background's Shapley values, once they have been asked for. They are not stored.
+    """
+
+    background: Table
+    bins: Sequence[Bins]
+    class_shares: np.ndarray
+    rows_a_group: float = 1.0
+    explained: dict[Hashable, np.ndarray] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def of(
+        cls, columns: Sequence[Column], table: Table, y: np.ndarray | None = None, groups: np.ndarray | None = None
+    ) -> TrainingData:
+        """Without ``y``, the rows are taken to be of one class."""
+        y = np.zeros(len(table), int) if y is None else y.astype(int)
+        size = min(max(COUNTED_CELLS // len(columns), LEAST_COUNTED_ROWS), len(table))
+        sample = np.random.default_rng(0).choice(len(table), size, replace=False)
+        shares = np.bincount(y) / len(y)
+        measured = zip(columns, measures(columns, table), strict=True)
+        bins = [Bins.of(column, values, sample, y, len(shares)) for column, values in measured]
+        candidates = sample[:CANDIDATES]
+        typical = candidates[_typical_first(table[candidates], y[candidates])]
+        sizes = np.ones(1) if groups is None else np.unique_counts(groups).counts
+        return cls(table[typical], bins, shares, float(sizes @ sizes / sizes.sum()))
+
+
+def _typical_first(table: Table, y: np.ndarray) -> np.ndarray:
+    """Rows in such an order that each brings the ranks of those so far closest to all the rows' (kernel herding)."""
+    columns = table.columns[:MOST_COLUMNS]
+    ranks = np.array([rankdata(np.nan_to_num(each, nan=-np.inf)) for each in (y, *measures(columns, table))]).T
+    angles = np.pi * ranks / len(ranks)
+    traits = np.hstack([np.cos(angles), np.cos(2 * angles) / 2])
+    traits -= traits.mean(axis=0)
+    # By how much each row would add to the squared length of the chosen rows' summed traits.
+    harm = (traits**2).sum(axis=1)
+    chosen = []
+    for _ in range(min(BACKGROUND_ROWS, len(table))):
+        chosen.append(best := int(harm.argmin()))
+        harm += 2 * traits @ traits[best]
+        harm[best] = np.inf
+    return np.array(chosen)
