@@ -1,12 +1,11 @@
 """Why the model that ships gives a row its score, in terms of the user's own columns."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from automl_imb.analysis.shapley import Walks
+from automl_imb.analysis.shapley import Walks, walks_needed
 from automl_imb.errors import InputError
 from automl_imb.metrics.predictions import log_odds
 from automl_imb.model.fitted import FittedModel
@@ -20,19 +19,34 @@ class Explainer:
     """Shares out the log odds of the class ``label``, by default the positive one, among a model's input columns.
 
     A made feature's effect goes to the columns that it is made from, and that of history to its entity's column.
+
+    Attributes
+    ----------
+    names
+        The input columns that can have an effect.
+    background_effects
+        Those on the training rows that the model keeps.
     """
 
     def __init__(self, model: FittedModel, label: Any = None) -> None:
         self.model = model
         self._code = model.classes.positive if label is None else model.classes.index(label)
-        self._training = model.training_data("explain its answers")
-        background = self._training.background
+        training = model.training_data("explain its answers")
+        background = training.background
         owners = [column.name for column in model.schema.columns]
         if model.history:
             owners += [model.history.entity_of(column.name) for column in background.columns[len(owners) :]]
         players, names = pd.factorize(pd.Index(owners))
         self.names: list[str] = names.tolist()
-        self._walks = Walks(self._log_odds, background, players)
+        key = (self._code, *model.decision.odds)
+        if key not in training.explained:
+            count = walks_needed(self._log_odds, background, players)
+            training.explained[key] = count, Walks(self._log_odds, background, players, count).values(background)
+        count, values = training.explained[key]
+        self._walks = Walks(self._log_odds, background, players, count)
+        # True Shapley values average zero over the background, so this is the error of starting from a few rows.
+        self._offsets = values.mean(axis=0)
+        self.background_effects = pd.DataFrame(values - self._offsets, columns=self.names)
 
     def explain(self, table: Table, index: pd.Index | None = None) -> pd.DataFrame:
         """A column for each input column, and `BASE`. A row adds up to its log odds."""
@@ -62,26 +76,9 @@ class Explainer:
         return pd.DataFrame(reasons).set_axis(frame.index)
 
     @property
-    def background_effects(self) -> pd.DataFrame:
-        """Those of the training rows that the model keeps."""
-        return pd.DataFrame(self._background_values - self._offsets, columns=self.names)
-
-    @property
     def importance(self) -> pd.Series:
         """The mean size of each column's effect, largest first."""
         return self.background_effects.abs().mean().sort_values(ascending=False, kind="stable")
-
-    @cached_property
-    def _offsets(self) -> np.ndarray:
-        """True Shapley values average zero over the background, so this is the error of starting from a few rows."""
-        return self._background_values.mean(axis=0)
-
-    @property
-    def _background_values(self) -> np.ndarray:
-        explained, key = self._training.explained, (self._code, *self.model.decision.odds)
-        if key not in explained:
-            explained[key] = self._walks.values(self._training.background)
-        return explained[key]
 
     def _log_odds(self, table: Table) -> np.ndarray:
         return log_odds(self.model.proba_of(table), self._code)

@@ -34,14 +34,14 @@ class TrainingData:
     rows_a_group
         The size of a row's group, on average. So many rows say no more than one independent row.
     explained
-        The background's Shapley values, once they have been asked for. They are not stored.
+        By class, the number of walks and the background's Shapley values, once asked for. They are not stored.
     """
 
     background: Table
     bins: Sequence[Bins]
     class_shares: np.ndarray
     rows_a_group: float = 1.0
-    explained: dict[Hashable, np.ndarray] = field(default_factory=dict, compare=False)
+    explained: dict[Hashable, tuple[int, np.ndarray]] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(

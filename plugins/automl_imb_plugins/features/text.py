@@ -66,9 +66,11 @@ class TextScores(FeatureMaker):
     def _columns(self, X: pd.DataFrame) -> np.ndarray:
         if not self.texts_:
             return np.empty((len(X), 0))
-        weighted = self._weighted(self._terms(X))
+        # Rows with the same texts are scored once.
+        codes, _ = pd.factorize(pd.Series(zip(*(X[name].tolist() for name, _ in self.texts_), strict=True)))
+        weighted = self._weighted(self._terms(X.iloc[np.unique_all(codes).indices]))
         scores = [_row_sums(weighted, weighted.data * weights[weighted.indices]) for weights in self.weights_.T]
-        return np.column_stack(scores) + self.intercepts_
+        return (np.column_stack(scores) + self.intercepts_)[codes]
 
     def _terms(self, X: pd.DataFrame) -> sparse.csr_matrix:
         matrices = [term_matrix(X[name].to_numpy(), at, runs) for at, (name, runs) in enumerate(self.texts_)]
