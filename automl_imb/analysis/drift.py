@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from automl_imb.analysis import reliance
 from automl_imb.analysis.changes import Change, column_change
-from automl_imb.analysis.explain import Explainer
 from automl_imb.analysis.scores import ScoreCount
 from automl_imb.errors import InputError
 from automl_imb.model.fitted import FittedModel
@@ -55,8 +55,7 @@ class DriftCount:
         if not self._gaps.rows:
             raise InputError("The data has no rows to compare.")
         level = FALSE_ALARMS / (len(self._columns) + 1)
-        importance = Explainer(self._model).importance
-        importance /= importance.sum() or 1
+        importance = reliance.importance(self._model, self._training.background)
         names = self._model.schema.names
         rows = {}
         for column, bins, now in zip(self._columns, self._training.bins, self._counts, strict=True):

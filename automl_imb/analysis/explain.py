@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from automl_imb.analysis.reliance import players_of
 from automl_imb.analysis.shapley import Walks, walks_needed
 from automl_imb.errors import InputError
 from automl_imb.metrics.predictions import log_odds
@@ -24,8 +25,6 @@ class Explainer:
     ----------
     names
         The input columns that can have an effect.
-    background_effects
-        Those on the training rows that the model keeps.
     """
 
     def __init__(self, model: FittedModel, label: Any = None) -> None:
@@ -33,20 +32,13 @@ class Explainer:
         self._code = model.classes.positive if label is None else model.classes.index(label)
         training = model.training_data("explain its answers")
         background = training.background
-        owners = [column.name for column in model.schema.columns]
-        if model.history:
-            owners += [model.history.entity_of(column.name) for column in background.columns[len(owners) :]]
-        players, names = pd.factorize(pd.Index(owners))
-        self.names: list[str] = names.tolist()
+        players, self.names = players_of(model, background)
         key = (self._code, *model.decision.odds)
         if key not in training.explained:
             count = walks_needed(self._log_odds, background, players)
-            training.explained[key] = count, Walks(self._log_odds, background, players, count).values(background)
-        count, values = training.explained[key]
+            training.explained[key] = count, Walks(self._log_odds, background, players, count).offsets()
+        count, self._offsets = training.explained[key]
         self._walks = Walks(self._log_odds, background, players, count)
-        # True Shapley values average zero over the background, so this is the error of starting from a few rows.
-        self._offsets = values.mean(axis=0)
-        self.background_effects = pd.DataFrame(values - self._offsets, columns=self.names)
 
     def explain(self, table: Table, index: pd.Index | None = None) -> pd.DataFrame:
         """A column for each input column, and `BASE`. A row adds up to its log odds."""
@@ -74,11 +66,6 @@ class Explainer:
             reasons[f"reason_{rank}_value"] = pd.Series(cells[rows, leading], dtype="str").where(effect > 0)
             reasons[f"reason_{rank}_effect"] = effect.where(effect > 0)
         return pd.DataFrame(reasons).set_axis(frame.index)
-
-    @property
-    def importance(self) -> pd.Series:
-        """The mean size of each column's effect, largest first."""
-        return self.background_effects.abs().mean().sort_values(ascending=False, kind="stable")
 
     def _log_odds(self, table: Table) -> np.ndarray:
         return log_odds(self.model.proba_of(table), self._code)

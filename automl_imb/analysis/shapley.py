@@ -14,6 +14,8 @@ TRIAL_ROWS = 48
 # Where more walks than the fewest fit, a row is scored at least and at most so many times.
 LEAST_SCORINGS = 200
 MOST_SCORINGS = 1000
+# On a wide table, offsets come from fewer rows, so that about this many are scored.
+OFFSET_SCORINGS = 130_000
 # Limits on what is held at once.
 STEPS_AT_ONCE = 200_000
 CELLS_AT_ONCE = 2_000_000
@@ -42,6 +44,7 @@ class Walks:
     def __init__(self, score: Score, background: Table, players: np.ndarray, count: int) -> None:
         self._score = score
         self._players = players
+        self._background = background
         self._n_players = int(players.max()) + 1
         pairs = min(count, len(background)) // 2
         forward = np.random.default_rng(0).random((pairs, self._n_players)).argsort(axis=1)
@@ -56,6 +59,13 @@ class Walks:
     def start(self) -> float:
         """The mean score where the walks begin. A row's values add up to its score less this."""
         return float(self._start_scores.mean())
+
+    def offsets(self) -> np.ndarray:
+        """Each player's error from starting at only a few rows. True values average zero over the background."""
+        rows = OFFSET_SCORINGS // self._orders.size
+        if rows <= len(self._starts):
+            return np.zeros(self._n_players)
+        return self.values(self._background[:rows]).mean(axis=0)
 
     def values(self, table: Table) -> np.ndarray:
         """By row and player."""

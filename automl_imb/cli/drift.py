@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
     if args.json:
         print(to_json({"drifted": table["drifted"].any(), **table.attrs, "columns": plain_table(table)}))
     else:
-        fields = [("Changed", sentence) for sentence in words.changes(table)]
+        fields: list[tuple[str, str | None]] = [("Changed", sentence) for sentence in words.changes(table)]
         fields += [("Flagged", words.describe_flagged(table)), ("Prevalence", words.describe_prevalence(table))]
         print(f"{printable(words.verdict(table))}\n\n{format_fields(fields)}")
     return int(table["drifted"].any())

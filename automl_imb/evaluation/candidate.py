@@ -99,9 +99,7 @@ class Candidate:
 class Task:
     """Fit a candidate on a split. With ``keep``, the fitted steps come back too.
 
-    With ``permute``, what comes back as the scores is each column's importance on the held-out rows.
-
-    With ``rows``, those are scored instead of the held-out rows. Both use the pickled ``model`` if there is one.
+    With ``rows``, those are scored instead of the held-out rows, by the pickled ``model`` if there is one.
 
     ``deadline`` is a reading of ``time.time()``, which means the same on every machine of a cluster.
     """
@@ -109,7 +107,6 @@ class Task:
     candidate: Candidate
     split: int
     keep: bool = False
-    permute: bool = False
     rows: np.ndarray | None = None
     model: bytes | None = None
     threads: int = 1
@@ -118,14 +115,14 @@ class Task:
     @property
     def is_fit(self) -> bool:
         """Whether it is the plain task of fitting and scoring the held-out rows."""
-        return self.rows is None and not self.permute
+        return self.rows is None
 
     def monotonic_deadline(self) -> float | None:
         return None if self.deadline is None else self.deadline - time.time() + time.monotonic()
 
     @property
     def key(self) -> tuple[str, int]:
-        return self.candidate.key + " permuted" * self.permute + " on more rows" * (self.rows is not None), self.split
+        return self.candidate.key + " on more rows" * (self.rows is not None), self.split
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from automl_imb.contract import DataSummary, Spec
 from automl_imb.errors import InputError, describe
 from automl_imb.evaluation.candidate import Fit, Task
 from automl_imb.evaluation.fold_model import FoldModel
-from automl_imb.evaluation.importance import permutation_importance
 from automl_imb.evaluation.stages import Fitted, Stages
 from automl_imb.evaluation.training_rows import split_seed
 from automl_imb.folds.plan import Plan
@@ -74,12 +73,7 @@ class Evaluator:
         np.random.seed(seed)  # noqa: NPY002
         random.seed(seed)
         with config_context(assume_finite=True):
-            if task.permute:
-                fit = self._permute(task)
-            elif task.rows is not None:
-                fit = self._score_more(task, task.rows)
-            else:
-                fit = self._fit_and_score(task)
+            fit = self._fit_and_score(task) if task.rows is None else self._score_more(task, task.rows)
         return replace(fit, seconds=time.perf_counter() - start)
 
     def _fit_and_score(self, task: Task) -> Fit:
@@ -97,14 +91,6 @@ class Evaluator:
         return Fit(
             scores, 0.0, *counts, own_classes, kept, seconds_a_row, fitted.cut_short, fitted.shared_seconds, idle
         )
-
-    def _permute(self, task: Task) -> Fit:
-        data, held_out = self.data, self.stages.splits[task.split].held_out
-        model = self._model(task)
-        falls = permutation_importance(
-            model, data.table[held_out], data.y[held_out], data.table.columns, self.stages.seed
-        )
-        return Fit(falls, 0.0, (), ())
 
     def _score_more(self, task: Task, rows: np.ndarray) -> Fit:
         if task.model and len(rows) > MANY_ROWS:

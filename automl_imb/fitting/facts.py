@@ -85,11 +85,7 @@ def role_columns(rows: Mapping[str, Any], data: Dataset) -> dict[str, str]:
 
 def search_facts(problem: Problem, finished: Finished, registry: Registry, history: History | None) -> dict[str, Any]:
     shipped, final, schema = finished.shipped, finished.final, problem.data.schema
-    members, importance = [member[:2] for member in shipped.members], {}
-    if finished.importances is not None:
-        by_fold = finished.importances[~np.isnan(finished.importances).any(axis=1)]
-        for column, each in zip(problem.data.table.columns if len(by_fold) else (), by_fold.T.tolist(), strict=False):
-            importance[column.name] = [sum(each) / len(each), min(each), max(each)]
+    members = [member[:2] for member in shipped.members]
     recipes = dict.fromkeys(trial.candidate.recipe for trial in final.trials)
     spaces = {"+".join(recipe.names): final.space.parameters(recipe).items() for recipe in recipes}
     return {
@@ -101,7 +97,6 @@ def search_facts(problem: Problem, finished: Finished, registry: Registry, histo
         "best": recipe_facts(1.0, shipped.best),
         "best_code": pipeline_code(pipeline_steps(schema, problem.data.classes, shipped.best_model, history)),
         "outer_recipes": [[recipe_facts(*each) for each in search.archive.members] for search in finished.outer],
-        "importance": importance,
         "feature_making": feature_making(final).to_dict("records"),
         "spaces": {
             name: {key: distribution_to_json(each.distribution()) for key, each in space}

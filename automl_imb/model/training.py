@@ -14,6 +14,7 @@ BACKGROUND_ROWS = 128
 # They are picked among so many rows, by so many columns.
 CANDIDATES = 1000
 MOST_COLUMNS = 100
+FREQUENCIES = (1, 2, 4, 8)
 # On a large table, so many cells are counted, but never fewer rows than the least.
 COUNTED_CELLS = 1_000_000
 LEAST_COUNTED_ROWS = 1000
@@ -34,7 +35,7 @@ class TrainingData:
     rows_a_group
         The size of a row's group, on average. So many rows say no more than one independent row.
     explained
-        By class, the number of walks and the background's Shapley values, once asked for. They are not stored.
+        By class, the number of walks that explanations need and their offsets, once found. They are not stored.
     """
 
     background: Table
@@ -64,8 +65,9 @@ def _typical_first(table: Table, y: np.ndarray) -> np.ndarray:
     """Rows in such an order that each brings the ranks of those so far closest to all the rows' (kernel herding)."""
     columns = table.columns[:MOST_COLUMNS]
     ranks = np.array([rankdata(np.nan_to_num(each, nan=-np.inf)) for each in (y, *measures(columns, table))]).T
+    # With both waves of each frequency, every row's traits have the same length, so no kind of row is favoured.
     angles = np.pi * ranks / len(ranks)
-    traits = np.hstack([np.cos(angles), np.cos(2 * angles) / 2])
+    traits = np.hstack([wave(each * angles) / np.sqrt(each) for each in FREQUENCIES for wave in (np.sin, np.cos)])
     traits -= traits.mean(axis=0)
     # By how much each row would add to the squared length of the chosen rows' summed traits.
     harm = (traits**2).sum(axis=1)

@@ -1,6 +1,5 @@
 """Finishes the searches: gets their members' last fits, drops the members that fail, and assesses the rest."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +9,6 @@ import numpy as np
 
 from automl_imb.evaluation.candidate import Fit, Recipe, stage_of
 from automl_imb.evaluation.fold_model import FoldModel
-from automl_imb.evaluation.importance import MOST_COLUMNS
 from automl_imb.evaluation.steps import Relabelled
 from automl_imb.execution.base import Failure
 from automl_imb.finishing.calibration import Calibration
@@ -64,19 +62,6 @@ class Finisher:
         ]
         self._describe_shortfalls()
         return Shipped(members, assessed.calibrations, assessed.sharpening, best, self._best_model(best))
-
-    def importances(self, outer: list[SearchState]) -> np.ndarray | None:
-        """By outer fold and column, for each fold's leading member, if there is time."""
-        columns = len(self.final.problem.data.table.columns)
-        if not 0 < columns <= MOST_COLUMNS or not self.timetable.has_time_for_importance(outer):
-            return None
-        tasks = [self.reserve.importance_task(search) for search in outer]
-        for task in tasks:
-            self.dispatcher.request(task, expected=math.inf)
-        while self.dispatcher.pending and self.timetable.has_time_for_importance([]):
-            self.dispatcher.wait(WAIT_SECONDS, self.timetable.end)
-        fits = [fit.scores for task in tasks if isinstance(fit := self.dispatcher.results.get(task.key), Fit)]
-        return np.array(fits) if fits else None
 
     def _try_to_assess(self, searches: list[SearchState], interrupted: bool) -> dict[SearchState, Assessed] | None:
         """``None`` if a member failed or ran out of time on the way, which changes the ensembles."""

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from automl_imb.contract.specs import noun
 from automl_imb.errors import SearchError
 from automl_imb.evaluation.evaluator import Evaluator
@@ -31,13 +29,12 @@ MOST_CAUSES = 8
 
 @dataclass(frozen=True)
 class Finished:
-    """What a run gives. ``outer`` holds the searches behind the estimate, and ``importances`` a row for each."""
+    """What a run gives. ``outer`` holds the searches behind the estimate."""
 
     final: SearchState
     outer: list[SearchState]
     shipped: Shipped
     evidence: Evidence
-    importances: np.ndarray | None
     fits: int
     interrupted: bool
 
@@ -95,8 +92,7 @@ class NestedSearch:
             notes.append(note)
         if evidence.baseline and (note := baseline.thinning_note(each.archive.best.candidate for each in baselines)):
             notes.append(note)
-        importances = None if loop.interrupted else finisher.importances(outer)
-        return Finished(final, outer, shipped, evidence, importances, self.dispatcher.fits_run, loop.interrupted)
+        return Finished(final, outer, shipped, evidence, self.dispatcher.fits_run, loop.interrupted)
 
     def _earlier_trials(self, problem: Problem, index: int) -> list[Try]:
         """Those of the run folder that were begun. With no time limit, the search repeats them by itself."""

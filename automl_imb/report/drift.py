@@ -25,7 +25,7 @@ def changes(table: pd.DataFrame) -> list[str]:
     return [
         f"The model gives {row['change']}."
         if name == PREDICTION
-        else f"{name!r} {row['change']}. It carries {percent(row['importance'])} of the model's effects."
+        else f"{name!r} {row['change']}. Its importance is {percent(row['importance'])}."
         for name, row in table[table["drifted"]].iterrows()
     ]
 

@@ -9,6 +9,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader
 from scipy.special import expit, logit
 
+from automl_imb.analysis import reliance
 from automl_imb.atomic import write_text
 from automl_imb.metrics.objectives import Cost
 from automl_imb.metrics.predictions import Predictions
@@ -18,6 +19,9 @@ from automl_imb.report import summary as words
 from automl_imb.report.ageing import ageing_rows, describe_ageing
 
 SHOWN = 15
+PLOTTED = 6
+# With more columns than this, their importance would take too long.
+MOST_JUDGED = 500
 
 
 def render(template: str, **content: Any) -> str:
@@ -54,7 +58,7 @@ def _page(model: FittedModel, drawn: dict[str, bytes]) -> str:
         folds=words.outer_folds(model),
         images={name: plots.as_image(svg) for name, svg in drawn.items()},
         slider=predictions and _slider(predictions, model),
-        importance=sorted(facts["importance"].items(), key=lambda pair: -pair[1][0])[:SHOWN],
+        **_reliance(model),
         feature_making=words.describe_feature_making(model),
         made=model.made_columns().head(SHOWN).reset_index().to_dict("records"),
         missing=facts["profile"]["missing"],
@@ -64,6 +68,22 @@ def _page(model: FittedModel, drawn: dict[str, bytes]) -> str:
         trials=complete.head(SHOWN).to_dict("records"),
         failed=board[board["status"] == "failed"].to_dict("records"),
     )
+
+
+def _reliance(model: FittedModel) -> dict[str, Any]:
+    """The leading columns' importance, and plots of their effects. Formats 1 to 3 hold a measure from the folds."""
+    if model.training is None:
+        by_fold = model.record.facts.get("importance", {})
+        return {"fold_importance": sorted(by_fold.items(), key=lambda pair: -pair[1][0])[:SHOWN]}
+    if len(model.schema.columns) > MOST_JUDGED:
+        return {}
+    background = model.training.background
+    importance = reliance.importance(model, background)[:SHOWN]
+    plain = {each.name: each for each in model.schema.columns if each.kind in ("number", "category", "date")}
+    leading = [plain[name] for name in importance.index if name in plain][:PLOTTED]
+    curves = {column.name: reliance.effect_curve(model, background, column) for column in leading}
+    drawn = plots.effects({name: curve for name, curve in curves.items() if len(curve)})
+    return {"importance": importance.to_dict(), "effects": {name: plots.as_image(svg) for name, svg in drawn.items()}}
 
 
 def _outer_predictions(model: FittedModel) -> Predictions | None:

@@ -2,18 +2,23 @@
 
 import base64
 import io
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from automl_imb.metrics.predictions import Predictions
 
 COLOUR, GREY = "#1f6f8b", "#999999"
 NOT_TUNED = "not from a tuner"
+LABEL_LENGTH = 18
 
 
 def curves(predictions: Predictions) -> dict[str, bytes]:
@@ -46,6 +51,33 @@ def curves(predictions: Predictions) -> dict[str, bytes]:
     return {title: as_svg(axes.figure) for title, axes in plots.items()}
 
 
+def effects(curves: Mapping[str, pd.Series]) -> dict[str, bytes]:
+    """A plot for each column's probability by value, all on one scale."""
+    top = 1.1 * max((curve.max() for curve in curves.values()), default=0) or 1
+    drawn = {}
+    for name, curve in curves.items():
+        if isinstance(curve.index, pd.CategoricalIndex):
+            axes = _axes("Mean probability", "", height=2.3)
+            axes.barh(range(len(curve)), curve.sort_values(), color=COLOUR)
+            labels = [_short(value) for value in curve.sort_values().index]
+            axes.set_yticks(range(len(curve)), labels, parse_math=False)
+            axes.set_xlim(0, top)
+        else:
+            axes = _axes("", "Mean probability", height=2.3)
+            axes.plot(curve.index, curve, "o-", color=COLOUR, markersize=3)
+            axes.xaxis.set_major_locator(MaxNLocator(2 if isinstance(curve.index, pd.DatetimeIndex) else 4))
+            axes.set_ylim(0, top)
+        # As text, a value in any script is drawn with the browser's fonts, whatever glyphs ours lacks.
+        with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings(action="ignore", category=UserWarning):
+            drawn[name] = as_svg(axes.figure)
+    return drawn
+
+
+def _short(value: str) -> str:
+    value = "".join(each if each.isprintable() else " " for each in value)
+    return value if len(value) <= LABEL_LENGTH else f"{value[: LABEL_LENGTH - 1]}…"
+
+
 def gains_chart(gains: pd.DataFrame, rival: pd.DataFrame | None) -> bytes:
     axes = _axes("Share of rows, highest scores first", "Share of positives")
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":")
@@ -69,8 +101,8 @@ def search_progress(leaderboard: pd.DataFrame, metric: str, higher_is_better: bo
     return as_svg(axes.figure)
 
 
-def _axes(x: str, y: str, width: float = 3.4) -> Axes:
-    axes = Figure(figsize=(width, 2.9), layout="constrained").add_subplot(xlabel=x, ylabel=y)
+def _axes(x: str, y: str, width: float = 3.4, height: float = 2.9) -> Axes:
+    axes = Figure(figsize=(width, height), layout="constrained").add_subplot(xlabel=x, ylabel=y)
     axes.spines[["top", "right"]].set_visible(False)
     return axes
 

@@ -5,7 +5,6 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from automl_imb.evaluation.candidate import Fit, Task
-from automl_imb.evaluation.importance import PERMUTED_ROWS
 from automl_imb.scheduling.costs import Costs
 from automl_imb.scheduling.dispatcher import Dispatcher
 from automl_imb.search.state import SearchState
@@ -15,8 +14,6 @@ from automl_imb.search.trial import Members, Trial
 REFIT_MARGIN = 1.2
 # One that its deadline stopped within this share of that time is too weak to ship.
 STUNTED_SHARE = 0.4
-# The most of the budget that is kept for the columns' importance. If that is too little, the report goes without.
-IMPORTANCE_SHARE = 0.05
 # The most of the budget that is kept for all the members to score a large table's rows, and for the leaders alone.
 SCORING_SHARE = 0.1
 LEADER_SCORING_SHARE = 0.3
@@ -91,9 +88,7 @@ class Reserve:
         assert self.budget.seconds is not None
         fits = {each.task.key: each.seconds for each in self.missing_fits(self.costs)}
         fitting = max(sum(fits.values()) / self.workers, *fits.values(), 0.0)
-        outer = [search for search in self.costs if search.problem is self.problem and search is not self.final]
-        importance = min(self.importance_seconds(outer), IMPORTANCE_SHARE * self.budget.seconds)
-        return fitting + self._scoring_seconds(self.budget.seconds) + importance + self.driver_seconds
+        return fitting + self._scoring_seconds(self.budget.seconds) + self.driver_seconds
 
     def screens(self, searches: list[SearchState], seconds: float, leaders_only: bool) -> dict[SearchState, Members]:
         """The members of each search that score all its held-out rows: the heaviest first, within ``seconds``."""
@@ -111,24 +106,6 @@ class Reserve:
                 left -= needed
         return screens
 
-    def importance_task(self, search: SearchState) -> Task:
-        """Shuffles each column for an outer search's leading member, as one of its models at hand if there is one."""
-        candidate = search.archive.members[0][1].candidate
-        splits = (search.scope.refit_split, *(fold.split for fold in search.scope.repeats[0]))
-        at_hand = (split for split in splits if (candidate.key, split) in self.dispatcher.models)
-        return Task(candidate, next(at_hand, search.scope.refit_split), permute=True)
-
-    def importance_seconds(self, outer: Iterable[SearchState]) -> float:
-        seconds = 0.0
-        for search in outer:
-            if search.archive.trials:
-                task, costs = self.importance_task(search), self.costs[search]
-                if (task.candidate.key, task.split) not in self.dispatcher.models:
-                    seconds += costs.refit(task.candidate)
-                shuffled_rows = min(PERMUTED_ROWS, len(search.scope.test) * len(self.problem.data.table.columns))
-                seconds += SEARCH_SECONDS + shuffled_rows * costs.scoring_a_row(task.candidate)
-        return seconds / self.workers
-
     @property
     def driver_seconds(self) -> float:
         """The driver's own part: calibrating, loading the models, the rule and the intervals."""
@@ -137,12 +114,7 @@ class Reserve:
         seconds = RUN_SECONDS + searches * (SEARCH_SECONDS + COMPARED_CELL_SECONDS * cells)
         if plan.is_sampled:
             seconds += COMPACTED_CELL_SECONDS * len(self.costs) * len(data.y) * len(data.classes)
-        return seconds + self.interval_seconds
-
-    @property
-    def interval_seconds(self) -> float:
-        cells = len(self.final.rows) * len(self.problem.data.classes)
-        return INTERVAL_CELL_SECONDS * cells if len(self.problem.plan.scopes) > 1 else 0.0
+        return seconds + INTERVAL_CELL_SECONDS * cells * (searches > 1)
 
     def _scoring_seconds(self, whole_budget: float) -> float:
         """For the members to score rows that their fits did not."""

@@ -159,11 +159,6 @@ class Timetable:
         """Once searching is over, the elapsed time until which running fits are waited for."""
         return self.budget.elapsed + self.grace
 
-    def has_time_for_importance(self, outer: Sequence[SearchState]) -> bool:
-        """The columns' importance comes last, and only the intervals follow it."""
-        needed = self.reserve.importance_seconds(outer) + self.reserve.interval_seconds
-        return self.budget.elapsed + needed < self.end + self.grace
-
     @property
     def time_for_workers(self) -> float:
         """In finishing, the seconds until the driver must do its own part."""

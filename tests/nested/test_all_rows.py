@@ -75,7 +75,7 @@ def test_kept_models_score_the_rows_and_a_resumed_run_fits_them_again_to_the_sam
     monkeypatch.setattr(model_store, "LARGEST_IN_MEMORY", 0)
     model = quick(classifiers=[ClassifierSpec("counted", Counted)], run_dir="run")
     first = model.fit(X, Y).estimate_
-    # Four folds, six pairs of folds, and the fit on all rows. The columns' importance needs none.
+    # Four folds, six pairs of folds, and the fit on all rows.
     assert len((tmp_path / "fits").read_text()) == 4 + 6 + 1
     np.testing.assert_array_equal(model.fit(X, Y).estimate_, first)
 

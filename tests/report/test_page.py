@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import optuna
-import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 from scipy.spatial.distance import cdist
@@ -37,7 +36,7 @@ def test_in_a_browser_the_page_is_offline_fits_the_screen_and_its_slider_works(w
         page.goto(Path("report.html").resolve().as_uri())
         assert page.get_by_role("cell", name=MARKUP).count() == 4
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 4
+        assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 10
         assert page.inner_text("#caught") == str((hit & (chance >= model.threshold_)).sum())
         page.fill("#threshold", "0")
         page.fill("#alarm-cost", "2")
@@ -67,8 +66,9 @@ def test_the_reports_code_rebuilds_the_best_pipeline(components):
 
 
 def test_importance_finds_the_columns_that_carry_the_signal(fitted):
-    importance = pd.DataFrame(fitted.model_.record.facts["importance"]).iloc[0]
-    assert set(importance.nlargest(3).index) == {"amount", "channel", "memo"}
+    fitted.report("report.html")
+    table = re.search(r'(?s)id="importance">(.*?)</table>', Path("report.html").read_text())[1]
+    assert set(re.findall(r"<tr><td>(\w+)", table)[:3]) == {"amount", "channel", "memo"}
 
 
 def test_the_profile_counts_neighbours_and_gaps():
