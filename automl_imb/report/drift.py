@@ -10,6 +10,8 @@ from automl_imb.atomic import write_text
 from automl_imb.model.fitted import FittedModel
 from automl_imb.report.page import render
 
+EVERY_ROW = 0.99
+
 
 def verdict(table: pd.DataFrame) -> str:
     columns = table.drop(PREDICTION)["drifted"]
@@ -38,6 +40,8 @@ def describe_flagged(table: pd.DataFrame) -> str | None:
 
 
 def describe_prevalence(table: pd.DataFrame) -> str:
+    if table.attrs["prevalence_low"] > EVERY_ROW:
+        return "No change in prevalence would give scores this high, so look to the columns."
     now, low, high, before = (percent(table.attrs[f"prevalence_{each}"]) for each in ("now", "low", "high", "before"))
     return (
         f"If each class looks as it did, about {now} of the rows are positive ({low} to {high}), "

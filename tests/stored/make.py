@@ -37,7 +37,6 @@ def make_model(folder):
     with patch.object(Archive, "members", property(everyone)):
         model.fit(*payments(120))
     assert {each["classifier"] for each in model.summary()["recipes"]} == set(spaces)
-    folder.mkdir()
     model.save(folder / "model.zip")
     payments(25, seed=1)[0].to_csv(folder / "rows.csv", index=False)
     model.predict_frame(read_table(folder / "rows.csv")).to_csv(folder / "predictions.csv", index=False)
@@ -59,10 +58,11 @@ def make_timed_model(folder):
 
 
 if __name__ == "__main__":
-    if not (folder := HERE / f"model-format-{file.FORMAT}").exists():
-        make_model(folder)
-    if not (folder / "timed.zip").exists():
+    (folder := HERE / f"model-format-{file.FORMAT}").mkdir(exist_ok=True)
+    if not (folder / "timed.zip").exists():  # First, since its patches reach only the process's first workers.
         make_timed_model(folder)
+    if not (folder / "model.zip").exists():
+        make_model(folder)
     if not (folder := HERE / f"run-format-{run_folder.FORMAT}").exists():
         quick(run_dir=folder, max_trials=3, outer_cv=None).fit(*blobs())
         (folder / ".trials.lock").unlink(missing_ok=True)
