@@ -69,6 +69,8 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         With ``time``, the columns such as a card's or a shop's id whose earlier rows make a row's history.
     label_delay : str, timedelta or float, optional
         How long after a row its label is known, written as ``time_gap`` is. By default labels are no part of history.
+    monotone : dict, optional
+        From a number column's name to 1 or -1: the positive class's probability may only rise, or only fall, with it.
     pos_label : optional
         The class that matters. By default the rarest.
     types : dict, optional
@@ -143,6 +145,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         time_gap: float | str | timedelta = 0,
         entities: Any = None,
         label_delay: float | str | timedelta | None = None,
+        monotone: Mapping[Any, int] | None = None,
         pos_label: Any = None,
         types: Mapping[Any, str] | None = None,
         drop: Any = None,
@@ -173,6 +176,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         self.features = features
         self.entities = entities
         self.label_delay = label_delay
+        self.monotone = monotone
         self.types = types
         self.prevalence, self.tracking, self.random_state, self.verbose = prevalence, tracking, random_state, verbose
 
@@ -539,7 +543,9 @@ def load(path: str | Path, plugins: Iterable[Spec] = ()) -> AutoImbClassifier:
     estimator = AutoImbClassifier(model.decision.objective or "balanced_accuracy")
     plain = ("time_budget", "max_trials", "samplers", "classifiers", "tuners", "selectors", "pos_label", "ensemble")
     estimator.set_params(**{name: settings[name] for name in plain})
-    estimator.set_params(types=model.schema.types, features=settings.get("features"))
+    estimator.set_params(
+        types=model.schema.types, features=settings.get("features"), monotone=model.schema.monotone or None
+    )
     if history := model.history:
         estimator.set_params(entities=history.reader.entity_names, label_delay=history.measures.delay)
     estimator._adopt(model)

@@ -57,7 +57,7 @@ def effect_curve(model: FittedModel, background: Table, column: Column) -> pd.Se
     rows = np.arange(min(CURVE_ROWS, len(background)))
     sources = np.where(np.arange(len(background.columns)) == at, donors[:, None, None], rows[:, None])
     proba = model.proba_of(mixed(background, sources.reshape(-1, len(background.columns))))
-    shown = background[donors].frame()[column.name]
+    shown = values[donors] if column.kind == "number" else background[donors].frame()[column.name]
     return pd.Series(proba[:, model.classes.positive].reshape(len(donors), -1).mean(axis=1), shown)
 
 

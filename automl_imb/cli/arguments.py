@@ -103,6 +103,9 @@ def _add_fit(fit: ArgumentParser) -> None:
     columns.add_argument(
         "--type", metavar="COL:KIND", action="append", help="read a column as a number, category, text or date"
     )
+    columns.add_argument(
+        "--monotone", metavar="COL:+", action="append", help="risk may only rise (+) or only fall (-) with this number"
+    )
     columns.add_argument("--drop", metavar="COL", action="append", help="leave a column out")
     columns.add_argument("--keep", metavar="COL", action="append", help="use a column that looks like an id or a leak")
 

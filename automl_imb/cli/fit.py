@@ -9,6 +9,8 @@ from automl_imb.estimator import AutoImbClassifier
 from automl_imb.execution.interrupts import deferring_interrupt
 from automl_imb.reading.files import read_labelled
 
+DIRECTIONS = {"+": 1, "+1": 1, "1": 1, "-": -1, "-1": -1}
+
 
 def run(args: Namespace) -> None:
     X, y = read_labelled(args.data, args.target, encoding=args.encoding, sheet=args.sheet)
@@ -27,6 +29,7 @@ def run(args: Namespace) -> None:
         time_gap=args.time_gap,
         entities=args.entity,
         label_delay=args.label_delay,
+        monotone=_monotone(args.monotone),
         pos_label=args.pos_label,
         types=_types(args.type),
         drop=args.drop,
@@ -58,3 +61,13 @@ def _types(options: list[str] | None) -> dict[str, str] | None:
             raise InputError(f"Give --type as COL:KIND, such as zip:category, not {option!r}.")
         types[column] = kind
     return types or None
+
+
+def _monotone(options: list[str] | None) -> dict[str, int] | None:
+    signs = {}
+    for option in options or ():
+        column, _, direction = option.rpartition(":")
+        if not column or direction.strip() not in DIRECTIONS:
+            raise InputError(f"Give --monotone as COL:+ or COL:-, such as arrears:+, not {option!r}.")
+        signs[column] = DIRECTIONS[direction.strip()]
+    return signs or None

@@ -36,7 +36,7 @@ class Context:
     time_gap
         How much earlier than a row another must be for its label to be known, by ``time_gap`` and ``label_delay``.
     monotone
-        For columns that the probability must only rise or fall with, 1 or -1 by name.
+        By name, 1 or -1 for each column that the second class's probability may only rise or only fall with.
     deadline
         The reading of ``time.monotonic()`` by which the fit should end, or ``None`` if the run has no time limit.
     threads
@@ -64,6 +64,11 @@ class Context:
     def folds(self) -> Folds:
         """Pairs of training and held-out positions in ``X``, for cross-fitting. They respect groups and time."""
         return self.make_folds()
+
+    @property
+    def directions(self) -> list[int]:
+        """``monotone`` as 1, -1 or 0 for each column of ``X``. Empty if no column is constrained."""
+        return [self.monotone.get(name, 0) for name in self.columns] if self.monotone else []
 
     def out_of_time(self) -> bool:
         """Whether the deadline has passed, so that an iterative fit should stop and keep what it has."""

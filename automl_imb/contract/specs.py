@@ -257,6 +257,8 @@ class ClassifierSpec(CachingSpec):
         The search tries it when the point has proved its worth. It may lie outside ``space``.
     reseed
         Whether fits with different seeds differ enough for their average to be better.
+    monotone
+        Whether its ``fit`` keeps to the `Context`'s ``monotone``. If not, it is left out of a run that has any.
     """
 
     kind = "classifier"
@@ -267,6 +269,7 @@ class ClassifierSpec(CachingSpec):
     threads: bool = False
     stronger: Callable[[Params, DataSummary], Params | None] | None = None
     reseed: bool = False
+    monotone: bool = field(default=False, repr=False)
     seconds: Callable[[Params, DataSummary], float] | None = None
 
     def __post_init__(self) -> None:

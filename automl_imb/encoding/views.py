@@ -13,6 +13,8 @@ from automl_imb.contract import far_origin
 
 # The views that keep missing values and category codes.
 UNENCODED = ("native", "coded")
+# For each view that mixes columns, the nearest one that keeps every number's order.
+UNMIXED = {"whitened": "scaled", "projected": "encoded"}
 QUANTILES = 128
 AXES = 64
 # Added to each principal variance, so that whitening does not blow up directions that hold only rounding error.

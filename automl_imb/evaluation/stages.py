@@ -16,7 +16,7 @@ from automl_imb.contract.signatures import takes, takes_any_keyword
 from automl_imb.encoding.encoder import Encoder
 from automl_imb.encoding.made import MadeColumns, levels_of
 from automl_imb.encoding.names import feature_names
-from automl_imb.encoding.views import UNENCODED, View
+from automl_imb.encoding.views import UNENCODED, UNMIXED, View
 from automl_imb.evaluation.building import build, hold_to_one_thread
 from automl_imb.evaluation.cache import BoundedCache, Stopwatch
 from automl_imb.evaluation.candidate import ENCODER, Task, stage_of
@@ -57,6 +57,8 @@ class Stages:
         self.time_gap = plan.time_gap
         self.seed = seed
         self.cache = BoundedCache(cache_bytes)
+        # A context's directions are those of the second class's probability.
+        self._monotone = {name: sign if data.classes.positive else -sign for name, sign in data.schema.monotone.items()}
         self._last_built: dict[str, Any] = {}
 
     def fit(
@@ -68,6 +70,9 @@ class Stages:
         view_name = params.get("view", spec.view)
         if view_name in (*UNENCODED, "encoded") and (selector_spec.build or sampler_spec.build):
             view_name = "scaled"  # Selectors and samplers need complete rows and comparable distances.
+
+        if self._monotone:
+            view_name = UNMIXED.get(view_name, view_name)
 
         coded = view_name == "coded"
         size = min(candidate.rows or np.inf, len(self.splits[split].train))
@@ -172,7 +177,7 @@ class Stages:
         return sampler, replace(sampled, weights=at(rows.weights, drawn), positions=rows.sources[drawn])
 
     def _classify(
-        self, spec: Spec, params: Params, rows: Rows, split: int, seed: int, base: Context
+        self, spec: Any, params: Params, rows: Rows, split: int, seed: int, base: Context
     ) -> tuple[Any, np.ndarray]:
         """The fitted classifier, and the offset that undoes the change in class shares that it saw."""
         plain = self._unused(spec, build(spec, params, rows.summary, seed, base.threads))
@@ -192,6 +197,8 @@ class Stages:
                 set_aside=(aside.X.copy(), labels[aside.y], _weights_for(aside, seen)),
             )
         options = self._options(plain.fit, rows, seed, base)
+        if self._monotone and spec.monotone and not options:
+            raise ValueError("its spec says that it is monotone, but its fit takes no context")
         if takes(plain.fit, "cache"):
             options["cache"] = base.cache
         if rows.weights is not None:
@@ -212,6 +219,7 @@ class Stages:
         context = replace(
             base,
             columns=rows.columns,
+            monotone={name: sign for name, sign in self._monotone.items() if name in rows.columns},
             groups=None if data.groups is None else data.groups[rows.sources],
             time=None if data.time is None else data.time[rows.sources],
             make_folds=partial(self._folds, rows, seed),

@@ -86,6 +86,7 @@ def role_columns(rows: Mapping[str, Any], data: Dataset) -> dict[str, str]:
 def search_facts(problem: Problem, finished: Finished, registry: Registry, history: History | None) -> dict[str, Any]:
     shipped, final, schema = finished.shipped, finished.final, problem.data.schema
     members = [member[:2] for member in shipped.members]
+    steps = pipeline_steps(schema, problem.data.classes, shipped.best_model, history)
     recipes = dict.fromkeys(trial.candidate.recipe for trial in final.trials)
     spaces = {"+".join(recipe.names): final.space.parameters(recipe).items() for recipe in recipes}
     return {
@@ -95,7 +96,7 @@ def search_facts(problem: Problem, finished: Finished, registry: Registry, histo
         "plugins": plugin_facts([shipped.best, *(trial for _, trial in members)], registry),
         "recipes": [recipe_facts(*member) for member in members],
         "best": recipe_facts(1.0, shipped.best),
-        "best_code": pipeline_code(pipeline_steps(schema, problem.data.classes, shipped.best_model, history)),
+        "best_code": None if schema.monotone else pipeline_code(steps),  # Alone, the steps know of no constraint.
         "outer_recipes": [[recipe_facts(*each) for each in search.archive.members] for search in finished.outer],
         "feature_making": feature_making(final).to_dict("records"),
         "spaces": {
@@ -139,6 +140,7 @@ def identity(problem: Problem, settings: Settings, fingerprint: str) -> dict[str
         "texts": _text_digest(problem.data.table),
         "folds": folds.hexdigest(),
         "metric": objective.name if isinstance(objective, Custom) else repr(objective),
+        "monotone": repr(problem.data.schema.monotone),
         "pos_label": str(problem.data.classes.positive),
         "random_state": str(problem.seed),
         **{name: repr(_plain(settings.params[name])) for name in ("threshold", "ensemble", "spaces")},
@@ -185,7 +187,7 @@ def _plain(value: Any) -> Any:
         return value.item()
     if isinstance(value, bool | int | float | str | None):
         return value
-    if isinstance(value, Mapping) and all(isinstance(each, str) for each in value.values()) and value:
+    if isinstance(value, Mapping) and all(isinstance(each, str | int) for each in value.values()) and value:
         return {str(name): each for name, each in value.items()}
     if isinstance(value, Spec):
         return value.name

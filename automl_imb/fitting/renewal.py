@@ -76,6 +76,7 @@ def _columns(model: FittedModel, X: Any, roles: Mapping[str, Any]) -> dict[str, 
     kept = model.record.facts["settings"]["keep"] or []
     return {
         "types": {names[column.name]: column.type for column in schema.columns},
+        "monotone": {names[name]: sign for name, sign in schema.monotone.items()} or None,
         "keep": [name for name in ([kept] if is_label(kept, frame) else kept) if match_name(name, frame.columns)],
         "drop": [name for name in frame.columns if name not in {*names.values(), *in_roles}],
         "entities": [names[name] for name in entities] or None,

@@ -20,6 +20,7 @@ from automl_imb.execution.local import LocalWorkers
 from automl_imb.finishing.decision import decide, odds_for
 from automl_imb.fitting import facts, population
 from automl_imb.fitting.held_back import HeldBack
+from automl_imb.fitting.monotone import constrained, only_monotone
 from automl_imb.fitting.profile import profile
 from automl_imb.fitting.renewal import FIXED_NOTE, lost_members_note
 from automl_imb.fitting.settings import Settings
@@ -65,6 +66,8 @@ def fit_model(
     with closing(_executor(settings)) as executor, _quiet_driver():
         notes += [f"Plugin unavailable, {source}: {cause}" for source, cause in registry.failures.items()]
         data = prepare(X, y, notes, **rows, **settings.reading)
+        data = constrained(data, params["monotone"], notes)
+        components = only_monotone(components, data, notes)
         gap = _gap(settings, data, notes)
         history = None
         if data.entities:

@@ -94,7 +94,7 @@ def _amounts(data: Dataset) -> dict[Column, float]:
     roles = (*data.entities, data.time_column and data.time_column.name)
     found = {}
     for column, (_, span) in zip(early.columns, parts(early.columns), strict=True):
-        if column.kind == "number" and column.name not in roles:
+        if column.kind == "number" and column.name not in roles and not column.monotone:
             values = early.numbers[:, span.start]
             values = values[~np.isnan(values)]
             if len(np.unique(values)) >= FEWEST_AMOUNT_VALUES and (np.diff(values) >= 0).mean() < RISING_SHARE:

@@ -56,6 +56,8 @@ class Column:
         See `count_words`.
     asked
         Whether the user set the type.
+    monotone
+        1 or -1 if the positive class's probability may only rise, or only fall, with this number.
     """
 
     name: str
@@ -77,6 +79,7 @@ class Column:
     last_year: int | None = None
     in_minutes: bool = False
     span: tuple[float, float] | None = None
+    monotone: int = 0
 
     @property
     def type(self) -> str:

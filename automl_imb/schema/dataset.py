@@ -50,6 +50,8 @@ class Dataset:
             for column in self.schema.columns
         )
         digest = hashlib.sha256(f"([{columns}], {self.classes.labels.tolist()!r})".encode())
+        if monotone := self.schema.monotone:
+            digest.update(repr(monotone).encode())
         counts = self.table.counts
         parts = [self.table.numbers, self.table.codes, self.y, self.groups, self.time, self.weights]
         for part in parts + ([] if counts is None else [counts.data, counts.indices, counts.indptr]):

@@ -64,6 +64,10 @@ class Schema:
         """The ``types`` setting that gives the columns in use what the user asked for."""
         return {column.name: column.type for column in self.columns if column.asked} or None
 
+    @property
+    def monotone(self) -> dict[str, int]:
+        return {column.name: column.monotone for column in self.columns if column.monotone}
+
     def transform(self, X: Any, stated: Spelling = UNSTATED) -> Table:
         if not self.columns:
             matrix = sparse.csr_matrix(check_array(X, accept_sparse="csr", dtype=float))

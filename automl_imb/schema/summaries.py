@@ -22,5 +22,6 @@ def summarise_columns(table: Table, time: str | None) -> tuple[ColumnSummary, ..
             summary = summary._replace(n_values=len(column.words))
         elif column.kind == "text":
             summary = summary._replace(length=sum(map(len, table.cells[column.name][rows])) / len(rows))
-        summaries.append(summary)
+        if not column.monotone:  # Feature makers do not get it.
+            summaries.append(summary)
     return tuple(summaries)

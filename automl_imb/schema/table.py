@@ -51,9 +51,14 @@ class Table:
         return Table(self.numbers[rows], self.codes[rows], counts, self.columns, cells)
 
     def frame(self) -> pd.DataFrame:
-        """The user's columns as feature makers get them: floats, categories, datetimes and strings."""
+        """The user's columns as feature makers get them: floats, categories, datetimes and strings.
+
+        A monotone column is left out, since what is made from it could move either way.
+        """
         typed: dict[str, Any] = {}
         for column, (_, span) in zip(self.columns, parts(self.columns), strict=True):
+            if column.monotone:
+                continue
             if column.kind == "number":
                 typed[column.name] = self.numbers[:, span.start]
             elif column.kind == "category":
@@ -64,7 +69,13 @@ class Table:
                 typed[column.name] = pd.Series(self.cells[column.name], dtype=object)
             else:
                 typed[column.name] = _stamps(self.cells[column.name], column.zone)
-        return pd.DataFrame(typed)
+        return pd.DataFrame(typed, pd.RangeIndex(len(self)))
+
+    def free_numbers(self) -> np.ndarray:
+        """The numbers, with zeros in place of the monotone columns, from which nothing may be made."""
+        pairs = zip(self.columns, parts(self.columns), strict=True)
+        held = [span.start for column, (_, span) in pairs if column.monotone]
+        return np.where(np.isin(np.arange(self.numbers.shape[1]), held), 0, self.numbers) if held else self.numbers
 
     @staticmethod
     def stacked(tables: Sequence[Table]) -> Table:

@@ -63,6 +63,7 @@ def run_checks(spec: Spec) -> Iterator[tuple[str, str | None]]:
             "declared abilities are true": _abilities,
             "cached equals uncached": _caches,
             "works with a context": _takes_context,
+            "monotone if it says so": _is_monotone,
             "stronger points fit and come to an end": _grows_stronger,
             "runs in a search and survives saving": _searched,
         }
@@ -125,6 +126,18 @@ def _repeats(spec: Spec) -> str | None:
 def _keeps_input(spec: Spec) -> str | None:
     _output(spec, *(rows := _rows()))
     return None if all(map(np.array_equal, rows, _rows(), strict=True)) else "It changed X or y. Work on a copy."
+
+
+def _is_monotone(spec: Spec) -> str | None:
+    """The constraint runs against the rows, in which the second class rises with the second column."""
+    if not getattr(spec, "monotone", False):
+        return None
+    X, y = _rows()
+    context = Context(columns=list("abcd"), monotone={"b": -1})
+    component, before = _output(spec, X, y, context=context)
+    after = (getattr(component, "decision_function", None) or component.predict_proba)(X + np.eye(4)[1])
+    rises = (after - before).reshape(len(X), -1)[:, -1].max() > 1e-6
+    return "Its scores moved against context.monotone. Heed that, or declare monotone=False." if rises else None
 
 
 def _abilities(spec: Any) -> str | None:

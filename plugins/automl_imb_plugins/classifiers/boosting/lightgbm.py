@@ -62,6 +62,8 @@ class LightGBMClassifier(Flattens, BoostedTrees):
         import lightgbm
 
         params = self._library_params(len(rows.X), context.threads)
+        if context.directions:
+            params["monotone_constraints"] = context.directions
         categorical: Any = list(self.categorical) or "auto"
         training = lightgbm.Dataset(
             rows.X, rows.codes, weight=rows.weights, categorical_feature=categorical, params=params

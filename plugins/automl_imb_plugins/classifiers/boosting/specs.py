@@ -37,6 +37,7 @@ def boosting_specs() -> list[ClassifierSpec]:
             description=f"Gradient-boosted trees; install automl-imb[{library}]",
             seconds=extra_seconds,
             requires=[library],
+            monotone=library == "xgboost",  # CatBoost keeps to its constraints only roughly.
             warm_up=partial(import_module, library),
             moved=moved_class(name, "classifiers.extras", f"classifiers.boosting.{library}"),
         )
@@ -50,6 +51,7 @@ def boosting_specs() -> list[ClassifierSpec]:
             description="LightGBM's gradient-boosted trees",
             seconds=lightgbm_seconds,
             warm_up=partial(warm_up, "lightgbm"),
+            monotone=True,
             trusted=["lightgbm.basic.Booster"],
             moved=moved_class("LightGBMClassifier", "classifiers.lightgbm", "classifiers.boosting.lightgbm"),
         ),

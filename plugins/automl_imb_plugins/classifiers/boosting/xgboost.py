@@ -43,6 +43,8 @@ class XGBoostClassifier(SerialisedBooster):
             "max_bin": min(max(len(rows.X) // 64, 64), 256),
             "nthread": context.threads,
         }
+        if context.directions:
+            params["monotone_constraints"] = tuple(context.directions)
         watching = {"evals": [(matrix(watched), "watched")], "early_stopping_rounds": self.patience} if watched else {}
         trained = xgboost.train(params, matrix(rows), rounds, verbose_eval=False, callbacks=[Deadline()], **watching)
         if watched:
