@@ -43,9 +43,8 @@ def use(args):
         model = AutoImbClassifier("average_precision", n_jobs=1).fit(*train, **roles)
         model.predict_proba(X)
         values, seconds = timed(model.explain, X[:EXPLAINED_ROWS])
-        print(
-            f"{name}, {X.shape[1]} columns\n  explain {seconds:.1f} s, again {timed(model.explain, X[:EXPLAINED_ROWS])[1]:.1f} s"
-        )
+        again = timed(model.explain, X[:EXPLAINED_ROWS])[1]
+        print(f"{name}, {X.shape[1]} columns\n  explain {seconds:.1f} s, again {again:.1f} s")
         model.model_.training.explained.clear()
         with patch.object(explain, "walks_needed", lambda *_: BACKGROUND_ROWS):
             thorough = model.explain(X[:COMPARED_ROWS])
@@ -55,9 +54,8 @@ def use(args):
         alarms = sum(model.drift(each)["drifted"].any() for each in samples)
         print(f"  drift {timed(model.drift, X)[1]:.1f} s for {len(X):,} rows; {alarms} of {len(samples)} false alarms")
         with_estimate = timed(model.refit, *train)[1]
-        print(
-            f"  refit {with_estimate:.0f} s, {timed(model.set_params(outer_cv=None).refit, *train)[1]:.0f} s with no estimate"
-        )
+        without = timed(model.set_params(outer_cv=None).refit, *train)[1]
+        print(f"  refit {with_estimate:.0f} s, {without:.0f} s with no estimate")
 
 
 def monotone(args):

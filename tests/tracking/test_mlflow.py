@@ -154,3 +154,20 @@ def test_two_commands_share_a_new_store_with_telemetry_off_and_the_ui_serves_it_
         assert "report.html" in [each.path for each in logged]
         assert "model_uri" not in model.summary()["mlflow"]
         assert "not sent to MLflow" in model.notes_[-1]
+
+
+def test_drift_is_logged_under_the_models_run_and_only_in_the_users_store(command, monkeypatch):
+    X, y = payments()
+    model = quick(tracking=True, outer_cv=None).fit(X, y)
+    model.save("model.zip")
+    X.assign(age=None).to_csv("new.csv", index=False)
+    assert command("drift", "model.zip", "new.csv").status == 1
+    logged = model.summary()["mlflow"]
+    client = mlflow.MlflowClient(logged["uri"])
+    experiment = client.get_run(logged["run_id"]).info.experiment_id
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///other.db")
+    assert "another store" in command("drift", "model.zip", "new.csv").err
+    (run,) = client.search_runs([experiment], "tags.`automl_imb.kind` = 'drift'")
+    assert run.data.tags["mlflow.parentRunId"] == logged["run_id"]
+    assert run.data.metrics["size.age"] > 2
+    assert [each.path for each in client.list_artifacts(run.info.run_id)] == ["drift.html"]
