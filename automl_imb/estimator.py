@@ -83,6 +83,8 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         The positive class's share of the rows in use, or shares by label, if the training rows were sampled by class.
     ensemble : bool, default=True
         If false, the model is the best single candidate, refitted on all rows.
+    portable : bool, default=False
+        Whether to search only what `export` can write as ONNX. Text columns are then left out.
     decimal : {".", ","}, optional
     day_first : bool, optional
         How numbers and dates in text cells are written, where the cells leave it open.
@@ -153,6 +155,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         threshold: float | str = "auto",
         prevalence: float | Mapping[Any, float] | None = None,
         ensemble: bool = True,
+        portable: bool = False,
         decimal: str | None = None,
         day_first: bool | None = None,
         n_jobs: int | None = -1,
@@ -177,6 +180,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         self.entities = entities
         self.label_delay = label_delay
         self.monotone = monotone
+        self.portable = portable
         self.types = types
         self.prevalence, self.tracking, self.random_state, self.verbose = prevalence, tracking, random_state, verbose
 
@@ -386,6 +390,15 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
 
         file.save(self._fitted, path, self._given_specs)
 
+    def export(self, path: str | Path) -> None:
+        """Write one ONNX file from raw columns to ``probabilities`` and ``label``, once it is found to match the model.
+
+        It needs the onnx extra. A model that was fitted with ``portable=True`` has only parts that can be exported.
+        """
+        from automl_imb.export.file import export_onnx
+
+        export_onnx(self._fitted, path, self._given_specs)
+
     def report(self, path: str | Path) -> None:
         """Write one HTML page about the data, the model and the search. It opens offline."""
         from automl_imb.report.page import write_report
@@ -546,6 +559,7 @@ def load(path: str | Path, plugins: Iterable[Spec] = ()) -> AutoImbClassifier:
     estimator.set_params(
         types=model.schema.types, features=settings.get("features"), monotone=model.schema.monotone or None
     )
+    estimator.set_params(portable=settings.get("portable", False))
     if history := model.history:
         estimator.set_params(entities=history.reader.entity_names, label_delay=history.measures.delay)
     estimator._adopt(model)

@@ -4,10 +4,11 @@ from types import SimpleNamespace
 import pytest
 
 from automl_imb.cli import main
+from automl_imb.export import runtime
 from automl_imb.tracking.store import OFFLINE
 from tests.support import payments, quick
 
-os.environ.update(OFFLINE)
+os.environ.update(OFFLINE | runtime.OFFLINE)
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 

@@ -66,9 +66,14 @@ def make_parser() -> Parser:
     new.add_argument("name", metavar="NAME")
     new.add_argument("--kind", choices=(*KINDS, "features"), default="classifier", help="default: classifier")
 
-    export = command("export", "write a model's search as Optuna studies")
+    export = command("export", "write a model as ONNX, or its search as Optuna studies")
     _add_model(export)
-    export.add_argument("--out", metavar="FILE", default="optuna.db", help="a new SQLite file (default: optuna.db)")
+    export.add_argument(
+        "--out",
+        metavar="FILE",
+        default="optuna.db",
+        help="a new file: ONNX if it ends in .onnx, else SQLite (default: optuna.db)",
+    )
 
     ui = command("ui", "browse the logged runs in MLflow, on this machine only")
     ui.add_argument("--port", type=int, default=5000, help="default: 5000")
@@ -117,6 +122,7 @@ def _add_fit(fit: ArgumentParser) -> None:
     search.add_argument("--features", metavar="NAME", action="append", help="use the named feature makers, or none")
     _add_outer_cv(search)
     search.add_argument("--no-ensemble", action="store_true", help="return the best single candidate")
+    search.add_argument("--portable", action="store_const", const=True, help="search only what can be exported as ONNX")
     search.add_argument("--scheduler", metavar="ADDRESS", help="run the trials on this Dask cluster")
     _add_running(search)
 

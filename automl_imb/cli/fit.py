@@ -37,6 +37,7 @@ def run(args: Namespace) -> None:
         threshold="auto" if args.threshold is None else args.threshold,
         prevalence=args.prevalence,
         ensemble=not args.no_ensemble,
+        portable=bool(args.portable),
         decimal=args.decimal,
         day_first=args.day_first,
         n_jobs=args.n_jobs,

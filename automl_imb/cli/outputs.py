@@ -35,7 +35,7 @@ FREE = (
     "scheduler",
     "test",
 )
-LATER = ("type", "features", "entity", "label_delay", "monotone")
+LATER = ("type", "features", "entity", "label_delay", "monotone", "portable")
 
 
 def choose_folder(args: Namespace) -> Path:

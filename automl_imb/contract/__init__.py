@@ -18,17 +18,22 @@ from automl_imb.contract.specs import (
     Start,
     TunerSpec,
 )
+from automl_imb.contract.tensor import DOUBLE, FLOAT, Columns, Tensor, apply, hstack, where
+from automl_imb.contract.tensor_trees import Steps, Tree, stepped, sum_of_trees
 from automl_imb.contract.thinning import thin
 from automl_imb.contract.timeline import Timeline
 from automl_imb.contract.tuner import History, Tuner
 
 __all__ = [
+    "DOUBLE",
+    "FLOAT",
     "NEWTON_COLUMNS",
     "Axis",
     "Cache",
     "Choice",
     "ClassifierSpec",
     "ColumnSummary",
+    "Columns",
     "Context",
     "DataSummary",
     "FeatureSpec",
@@ -41,13 +46,21 @@ __all__ = [
     "Space",
     "Spec",
     "Start",
+    "Steps",
+    "Tensor",
     "Timeline",
+    "Tree",
     "Tuner",
     "TunerSpec",
+    "apply",
     "far_origin",
     "fit_logistic",
     "hookimpl",
+    "hstack",
+    "stepped",
     "suits_newton",
+    "sum_of_trees",
     "thin",
     "uncached",
+    "where",
 ]

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from automl_imb.contract.signatures import parameter_names
 from automl_imb.contract.spaces import Choice, Float, Int, Params, Space
+from automl_imb.contract.tensor import Columns, Tensor
 from automl_imb.errors import InputError, unknown
 
 VIEWS = ("native", "coded", "encoded", "scaled", "ranked", "whitened", "projected")
@@ -222,10 +223,14 @@ class FeatureSpec(CachingSpec):
     ----------
     seconds
         A function from a point and a `DataSummary` to the rough time of one fit, with the transform of the scored rows.
+    onnx
+        A function from the fitted maker and the `Columns` to a `Tensor` of its columns, which must all be numbers.
+        Without one it cannot be exported.
     """
 
     kind = "feature"
 
+    onnx: Callable[[Any, Columns], Tensor] | None = field(default=None, repr=False)
     seconds: Callable[[Params, DataSummary], float] | None = None
 
 
@@ -259,6 +264,9 @@ class ClassifierSpec(CachingSpec):
         Whether fits with different seeds differ enough for their average to be better.
     monotone
         Whether its ``fit`` keeps to the `Context`'s ``monotone``. If not, it is left out of a run that has any.
+    onnx
+        A function from the fitted classifier and a `Tensor` of its features to one of its ``decision_function``, with
+        one column for two classes, or else of its ``predict_proba``. Without one it cannot be exported.
     """
 
     kind = "classifier"
@@ -270,6 +278,7 @@ class ClassifierSpec(CachingSpec):
     stronger: Callable[[Params, DataSummary], Params | None] | None = None
     reseed: bool = False
     monotone: bool = field(default=False, repr=False)
+    onnx: Callable[[Any, Tensor], Tensor] | None = field(default=None, repr=False)
     seconds: Callable[[Params, DataSummary], float] | None = None
 
     def __post_init__(self) -> None:

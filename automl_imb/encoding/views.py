@@ -19,6 +19,9 @@ QUANTILES = 128
 AXES = 64
 # Added to each principal variance, so that whitening does not blow up directions that hold only rounding error.
 RIDGE = 0.02
+# Outliers are drawn in to at most so many standard deviations. In any view, a score stays within single precision.
+DRAWN_IN = 5
+LARGEST_SCORE = 1e30
 # Adding and subtracting this rounds to about eight decimals.
 ROUNDER = 1.5 * 2**26
 
@@ -99,22 +102,27 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
         scaled = _drawn_in(standard)
         if self.name in ("scaled", "ranked"):
             return _joined([scaled, *flags])
-        whitened = _times(scaled, self.axes_) * self.stretch_
-        if self.width_ <= 2 * AXES:
-            whitened = _times(whitened, self.axes_.T)  # Back to the rotation in which each column keeps its meaning.
-        elif self.name == "whitened":
-            whitened = scaled + _times(whitened - _times(scaled, self.axes_), self.axes_.T)
+        whitened = self.whitened(scaled)
         if self.name == "whitened":
             return _joined([_rounded(whitened), *flags])
         discriminants = _rounded(_times(_joined([scaled, *flags]), self.discriminants_))
         # Twice, so that a random subset of the columns often has one.
         return _joined([standard, *flags, _rounded(whitened), discriminants, discriminants])
 
+    def whitened(self, scaled: np.ndarray) -> np.ndarray:
+        """The scaled numbers without their correlation. This is a linear map."""
+        whitened = _times(scaled, self.axes_) * self.stretch_
+        if self.width_ <= 2 * AXES:
+            return _times(whitened, self.axes_.T)  # Back to the rotation in which each column keeps its meaning.
+        if self.name == "whitened":
+            return scaled + _times(whitened - _times(scaled, self.axes_), self.axes_.T)
+        return whitened
+
     def _standard(self, numbers: np.ndarray) -> np.ndarray:
         """Trees work in single precision, which a large common offset, such as a timestamp's, would swamp."""
         scores = numbers - self.mean_
         scores *= self.factor_
-        return np.minimum(np.maximum(scores, -1e30, out=scores), 1e30, out=scores)
+        return np.minimum(np.maximum(scores, -LARGEST_SCORE, out=scores), LARGEST_SCORE, out=scores)
 
     def _ranked(self, numbers: np.ndarray) -> np.ndarray:
         ranked = np.empty_like(numbers)
@@ -125,13 +133,13 @@ class View(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type
     def _flags(self, X: np.ndarray) -> list[np.ndarray]:
         flags = [np.isnan(X[:, self.flagged_])] if len(self.flagged_) else []
         if self.levels:
-            columns, codes = _one_hot(self.width_, tuple(self.levels))
+            columns, codes = one_hot(self.width_, tuple(self.levels))
             flags.append(X[:, columns] == codes)
         return flags
 
 
 @lru_cache(maxsize=64)
-def _one_hot(first: int, levels: tuple[int, ...]) -> np.ndarray:
+def one_hot(first: int, levels: tuple[int, ...]) -> np.ndarray:
     """Each flag's column and code. A category of two values needs only one."""
     return np.array([(first + at, code) for at, count in enumerate(levels) for code in range(count == 2, count)]).T
 
@@ -144,7 +152,7 @@ def _rounded(products: np.ndarray) -> np.ndarray:
 
 
 def _drawn_in(scores: np.ndarray) -> np.ndarray:
-    return scores / np.sqrt(1 + scores * scores / 25)
+    return scores / np.sqrt(1 + scores * scores / DRAWN_IN**2)
 
 
 def _joined(blocks: list[np.ndarray]) -> np.ndarray:

@@ -17,6 +17,7 @@ from automl_imb.schema.table import Table
 # Forests and neighbours give probabilities of exactly zero, which say no more than "below one vote".
 SMALLEST_PROBABILITY = 0.005
 SOFT_LIMIT = 10.0
+LARGEST_SCORE = 1e6
 
 
 @dataclass(frozen=True)
@@ -74,4 +75,4 @@ def corrected(log_odds: np.ndarray, offset: np.ndarray) -> np.ndarray:
 
 
 def _bounded(scores: np.ndarray) -> np.ndarray:
-    return np.minimum(np.maximum(scores, -1e6), 1e6)
+    return np.minimum(np.maximum(scores, -LARGEST_SCORE), LARGEST_SCORE)

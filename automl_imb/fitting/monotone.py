@@ -43,12 +43,6 @@ def constrained(data: Dataset, monotone: Any, notes: list[str]) -> Dataset:
 
 def only_monotone(components: Components, data: Dataset, notes: list[str]) -> Components:
     """Without the classifiers that cannot keep to the data's directions, if it has any."""
-    classifiers = components.specs["classifier"]
-    if not data.schema.monotone or not (unable := [spec.name for spec in classifiers if not spec.monotone]):
+    if not data.schema.monotone:
         return components
-    if len(unable) == len(classifiers):
-        raise InputError(f"{listing(unable)} cannot be monotone. Name lightgbm, or use the default classifiers.")
-    notes.append(f"Left out the classifiers that cannot be monotone: {listing(unable, SHOWN)}.")
-    return replace(
-        components, specs={**components.specs, "classifier": [each for each in classifiers if each.monotone]}
-    )
+    return components.only("classifier", lambda spec: spec.monotone, "be monotone", notes)

@@ -46,6 +46,7 @@ def renewed_settings(model: FittedModel, X: Any, roles: Mapping[str, Any], specs
         "pos_label": labels[model.classes.positive],
         "prevalence": None if (decision.odds == 1).all() else dict(zip(labels, shares.tolist(), strict=True)),
         "ensemble": facts["settings"]["ensemble"],
+        "portable": facts["settings"].get("portable", False),
         "time_gap": facts.get("time_gap", facts["settings"]["time_gap"]),
         "time_budget": None,
         "max_trials": len(facts["recipes"]),

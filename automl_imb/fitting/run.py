@@ -21,6 +21,7 @@ from automl_imb.finishing.decision import decide, odds_for
 from automl_imb.fitting import facts, population
 from automl_imb.fitting.held_back import HeldBack
 from automl_imb.fitting.monotone import constrained, only_monotone
+from automl_imb.fitting.portable import only_portable, without_text
 from automl_imb.fitting.profile import profile
 from automl_imb.fitting.renewal import FIXED_NOTE, lost_members_note
 from automl_imb.fitting.settings import Settings
@@ -68,6 +69,8 @@ def fit_model(
         data = prepare(X, y, notes, **rows, **settings.reading)
         data = constrained(data, params["monotone"], notes)
         components = only_monotone(components, data, notes)
+        if params["portable"]:
+            data, components = without_text(data, notes), only_portable(components, notes)
         gap = _gap(settings, data, notes)
         history = None
         if data.entities:
@@ -94,6 +97,7 @@ def fit_model(
             settings.seed,
             settings.max_trials,
             fixed,
+            bool(params["portable"]),
         )
         fingerprint, described = data.fingerprint(), profile(data)
         training = (

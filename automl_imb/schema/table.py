@@ -22,6 +22,8 @@ PLACES = {
 }
 # Among a date's numbers, that which counts the days.
 DAYS_PLACE = 2
+SECONDS_A_DAY = 86_400
+DAYS_A_YEAR = 365.2425
 
 
 @dataclass(frozen=True)
@@ -101,10 +103,10 @@ def assemble(columns: Sequence[Column], values: Mapping[str, np.ndarray], flags:
         elif column.kind == "category":
             codes.append(cells)
         elif column.kind != "text":
-            days = cells / 86_400
+            days = cells / SECONDS_A_DAY
             numbers += [(days + 3) // 1 % 7, days % 1 * 24]
             if column.kind == "date":
-                numbers += [days, days % 365.2425]
+                numbers += [days, days % DAYS_A_YEAR]
         if column.flagged:
             numbers.append(flags[column.name])
     rows = len(cells)

@@ -31,6 +31,8 @@ class Problem:
         Whether the model is one candidate instead of an ensemble.
     fixed
         The members and their weights, if those are given and nothing is to be searched for.
+    portable
+        Whether the model is to be exported.
     """
 
     data: Dataset
@@ -43,6 +45,7 @@ class Problem:
     seed: int
     max_trials: int | None
     fixed: Sequence[tuple[float, Candidate]] = ()
+    portable: bool = False
 
     @property
     def is_large(self) -> bool:
@@ -51,8 +54,8 @@ class Problem:
 
     @property
     def refits_all(self) -> bool:
-        """Fold models that trained on the past, or a single candidate, give way to a fit on all the rows."""
-        return self.single or self.data.time is not None
+        """Fold models give way to a fit on all the rows if they trained on the past, or the model is to be small."""
+        return self.single or self.portable or self.data.time is not None
 
     def refits(self, candidate: Candidate) -> bool:
         """Whether a member ships as one refit, rather than as its fold models."""

@@ -1,6 +1,6 @@
 """What one search may try: the components that suit its data, their parameters, and the sizes to train them on."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ from automl_imb.contract import DataSummary, Params, Space, Spec, Start
 from automl_imb.contract.signatures import takes
 from automl_imb.contract.spaces import middle
 from automl_imb.contract.specs import noun
-from automl_imb.errors import InputError, describe
+from automl_imb.errors import InputError, describe, listing
 from automl_imb.evaluation.building import build
 from automl_imb.evaluation.candidate import MAKER_PREFIX, Candidate, Recipe, prefixed, stage_of
 
@@ -30,6 +30,15 @@ class Components:
     def fitted(self) -> list[Any]:
         """The specs whose components are fitted, which are all but the tuners'."""
         return [spec for kind, specs in self.specs.items() if kind != "tuner" for spec in specs]
+
+    def only(self, kind: str, is_able: Callable[[Any], object], ability: str, notes: list[str]) -> Components:
+        """Without the specs of a kind that lack an ``ability``, such as to "be monotone"."""
+        if not (unable := [spec.name for spec in self.specs[kind] if not is_able(spec)]):
+            return self
+        if len(unable) == len(self.specs[kind]):
+            raise InputError(f"{listing(unable)} cannot {ability}. Name another {noun(kind)}, or use the defaults.")
+        notes.append(f"Left out the {noun(kind)}s that cannot {ability}: {listing(unable, len(unable))}.")
+        return replace(self, specs={**self.specs, kind: [spec for spec in self.specs[kind] if is_able(spec)]})
 
 
 class SearchSpace:

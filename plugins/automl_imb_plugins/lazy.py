@@ -22,9 +22,9 @@ def loaded(module: str) -> Any:
     return import_module(dotted(module))
 
 
-def call(path: str, /, **params: Any) -> Any:
+def call(path: str, /, *arguments: Any, **params: Any) -> Any:
     module, _, name = path.rpartition(".")
-    return getattr(import_module(module), name)(**params)
+    return getattr(import_module(module), name)(*arguments, **params)
 
 
 def later(name: str, /, **params: Any) -> Callable[..., Any]:

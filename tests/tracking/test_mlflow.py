@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from automl_imb import ClassifierSpec, SearchError, load
 from automl_imb.tracking import tracker
 from automl_imb.tracking.store import OFFLINE
-from tests.support import QUICK, YEAST, blobs, free_port, quick, start
+from tests.support import QUICK, YEAST, blobs, free_port, payments, quick, start
 from tests.tracking.serving import serving
 from tests.tracking.stores import model_folder, runs
 

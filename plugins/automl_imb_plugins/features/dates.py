@@ -39,7 +39,7 @@ class DateFeatures(FeatureMaker):
 
     def _columns(self, X: pd.DataFrame) -> np.ndarray:
         gaps = [_gap(X[first], X[second]) for first, second in self.pairs_]
-        return side_by_side([*gaps, *(_part(days(X[name]), part) for name, part in self.parts_)], len(X))
+        return side_by_side([*gaps, *(calendar_part(days(X[name]), part) for name, part in self.parts_)], len(X))
 
 
 def _gap(first: pd.Series, second: pd.Series) -> np.ndarray:
@@ -48,7 +48,7 @@ def _gap(first: pd.Series, second: pd.Series) -> np.ndarray:
     return days(second, in_utc) - days(first, in_utc)
 
 
-def _part(values: np.ndarray, part: str) -> np.ndarray:
+def calendar_part(values: np.ndarray, part: str) -> np.ndarray:
     day = np.floor(np.nan_to_num(values)).astype(int).astype("datetime64[D]")
     month = day.astype("datetime64[M]")
     if part == "month":

@@ -5,6 +5,8 @@ import numpy as np
 from automl_imb_plugins.classifiers.compiling import compiled
 
 DIFFERENCE, RATIO, PRODUCT, SUM = range(4)
+# A result of this size or more counts as no number.
+LARGEST = 1e30
 # Bins are cut at so many quantiles of the first rows. One more bin holds the missing values.
 EDGES = 15
 EDGE_ROWS = 64
@@ -33,7 +35,7 @@ def _apply(operation: int, left: np.ndarray, right: np.ndarray, made: np.ndarray
             value = left[row] * right[row]
         else:
             value = left[row] + right[row]
-        made[row] = value if abs(value) < 1e30 else np.nan
+        made[row] = value if abs(value) < LARGEST else np.nan
 
 
 @compiled()

@@ -41,6 +41,7 @@ def automl_imb_features() -> list[FeatureSpec]:
             description="The gaps between dates, and each one's place in its month and year",
             unsuitable=lambda data: None if data.columns_of("date") else "there is no date column",
             seconds=dates_seconds,
+            onnx=later("features.onnx.dates"),
         ),
         FeatureSpec(
             "recency",
@@ -57,6 +58,7 @@ def automl_imb_features() -> list[FeatureSpec]:
             description="Label rates and counts of categories and codes, alone and in pairs and triples",
             unsuitable=lambda data: too_scarce(data) if n_categories(data) else "there is no category or code",
             seconds=categories_seconds,
+            onnx=later("features.onnx.categories"),
             warm_up=partial(import_module, "lightgbm"),
         ),
         screening(
@@ -67,6 +69,7 @@ def automl_imb_features() -> list[FeatureSpec]:
             description="Differences, ratios, products and sums of two numbers",
             unsuitable=lambda data: too_scarce(data) if n_formulas(data) else "there are not two number columns",
             seconds=arithmetic_seconds,
+            onnx=later("features.onnx.arithmetic"),
             warm_up=later("features.screening.compile_screening"),
         ),
         screening(
@@ -76,6 +79,7 @@ def automl_imb_features() -> list[FeatureSpec]:
             description="A number, or a ratio of two, against its median for a category of many values",
             unsuitable=lambda data: too_scarce(data) if n_medians(data) else "it needs a number and a wide category",
             seconds=usual_seconds,
+            onnx=later("features.onnx.usual"),
             warm_up=later("features.screening.compile_screening"),
         ),
     ]

@@ -52,6 +52,7 @@ def boosting_specs() -> list[ClassifierSpec]:
             seconds=lightgbm_seconds,
             warm_up=partial(warm_up, "lightgbm"),
             monotone=True,
+            onnx=later("classifiers.boosting.onnx.lightgbm"),
             trusted=["lightgbm.basic.Booster"],
             moved=moved_class("LightGBMClassifier", "classifiers.lightgbm", "classifiers.boosting.lightgbm"),
         ),

@@ -8,7 +8,7 @@ from automl_imb.contract import Choice, ClassifierSpec, DataSummary, Float, Int,
 from automl_imb_plugins.classifiers.sizes import n_columns
 from automl_imb_plugins.classifiers.spaces import BALANCE, TREE_VIEWS
 from automl_imb_plugins.classifiers.trees.flat import warm_up
-from automl_imb_plugins.lazy import moved_class
+from automl_imb_plugins.lazy import later, moved_class
 
 N_TREES = 40
 # Unpruned trees grow with the rows, and with them the model's memory and file.
@@ -42,6 +42,7 @@ def forest_specs() -> list[ClassifierSpec]:
             {**FOREST, **BALANCE},
             description="Extremely randomised trees",
             seconds=extra_trees_seconds,
+            onnx=later("classifiers.forests.onnx.forest"),
             warm_up=partial(warm_up, "sklearn.ensemble"),
             trusted=TREE_TYPES,
             moved=moved_class("ExtraTreesClassifier", "classifiers.forests", "classifiers.forests.estimators"),
@@ -52,6 +53,7 @@ def forest_specs() -> list[ClassifierSpec]:
             {**FOREST, **BALANCE},
             description="Random forest",
             seconds=random_forest_seconds,
+            onnx=later("classifiers.forests.onnx.forest"),
             warm_up=partial(warm_up, "sklearn.ensemble"),
             trusted=TREE_TYPES,
             moved=moved_class("RandomForestClassifier", "classifiers.forests", "classifiers.forests.estimators"),

@@ -5,7 +5,7 @@ from typing import Any
 from automl_imb.contract import Choice, ClassifierSpec, DataSummary, Float, Int, Params, suits_newton
 from automl_imb_plugins.classifiers.sizes import n_models
 from automl_imb_plugins.classifiers.spaces import BALANCE, SMOOTH, SMOOTH_VIEWS
-from automl_imb_plugins.lazy import dotted, moved_class
+from automl_imb_plugins.lazy import dotted, later, moved_class
 from automl_imb_plugins.suitability import too_few_rows
 
 # Solving with a covariance matrix takes time cubic in the features.
@@ -33,6 +33,7 @@ def linear_specs() -> list[ClassifierSpec]:
             description="Logistic regression",
             seconds=logistic_seconds,
             moved=MOVED_LOGISTIC,
+            onnx=later("classifiers.linear.onnx.linear"),
         ),
         ClassifierSpec(
             "spline_logistic",
@@ -53,6 +54,7 @@ def linear_specs() -> list[ClassifierSpec]:
             refit=True,
             unsuitable=unsuited_to_covariance,
             moved=MOVED_DISCRIMINANT,
+            onnx=later("classifiers.linear.onnx.linear"),
         ),
         ClassifierSpec(
             "quadratic_discriminant",
@@ -70,6 +72,7 @@ def linear_specs() -> list[ClassifierSpec]:
             description="Linear support vector machine",
             seconds=linear_seconds,
             moved=MOVED_LINEAR_SVM,
+            onnx=later("classifiers.linear.onnx.linear"),
         ),
     ]
 

@@ -1,0 +1,1 @@
+"""A fitted model as one ONNX file, from raw columns to probabilities and a label."""
