@@ -87,9 +87,11 @@ def _as_matrix(vectors: Sequence[Tensor]) -> Tensor:
 
 
 def _codes(column: Column, words: Tensor) -> Tensor:
-    """The model's own codes for its words, for their usual changes of case, and for the ways to write a gap."""
+    """The model's own codes for its training cells, also in another case or as a float is written, and for a gap."""
     cases = (str, str.lower, str.upper, str.title)
-    spellings = sorted({case(word) for word in (*column.words, *BLANKS, *PANDAS_GAPS) for case in cases})
+    as_floats = {f"{word}.0" for word in column.words if word.isdecimal()}
+    known = (*column.words, *column.variants, *BLANKS, *PANDAS_GAPS)
+    spellings = sorted({case(word) for word in known for case in cases} | as_floats)
     meant = {MISSING: column.gap_code, AMBIGUOUS: UNKNOWN}
     codes = [meant.get(code, code) for code in map(column.vocabulary.code, spellings)]
     unknown = np.array([UNKNOWN], float)

@@ -58,6 +58,8 @@ class Column:
         Whether the user set the type.
     monotone
         1 or -1 if the positive class's probability may only rise, or only fall, with this number.
+    variants
+        A category's training cells that are not written just as one of its ``words`` is, for an exported model to know.
     """
 
     name: str
@@ -80,6 +82,7 @@ class Column:
     in_minutes: bool = False
     span: tuple[float, float] | None = None
     monotone: int = 0
+    variants: tuple[str, ...] = ()
 
     @property
     def type(self) -> str:

@@ -163,7 +163,9 @@ def _category_column(cells: Cells, y: np.ndarray | None) -> Column:
         unusual += rows[gap_word]
     else:
         gap_word = None
-    return Column(cells.name, "category", tuple(rows), min(unusual / len(cells), 1), gap_word=gap_word)
+    variants = tuple(sorted({text for text in map(written, cells.distinct) if text not in rows}))
+    gap_share = min(unusual / len(cells), 1)
+    return Column(cells.name, "category", tuple(rows), gap_share, gap_word=gap_word, variants=variants)
 
 
 def _usual_unit(numbers: Numbers) -> str:

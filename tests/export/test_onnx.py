@@ -135,6 +135,24 @@ def test_stray_words_and_other_letter_cases():
     assert_exports(model, X.assign(kind=X["kind"].str.upper()))
 
 
+def test_a_category_is_known_however_training_wrote_it():
+    X, y = orders()
+    spellings = {
+        "Kind 0": " padded  twice ",
+        "Kind 1": "D\u00b4Arc",
+        "Kind 2": "e\u0301te\u0301",
+        "Kind 3": "\uff21\uff22",
+    }
+    X["kind"] = X["kind"].replace(spellings).mask(X.index % 200 == 0, "kInD 4").mask(X.index % 70 == 0, "  ")
+    assert_exports(quick(**SMALL).fit(X, y), X)
+
+
+def test_codes_may_be_written_as_floats():
+    X, y = orders()
+    model = quick(types={"region": "category"}, **SMALL).fit(X, y)
+    assert_exports(model, X.assign(region=X["region"].astype(float).astype(str)))
+
+
 def test_the_message_names_the_parts_and_the_remedy(fitted):
     with pytest.raises(InputError, match=r"text columns 'memo'.*--portable"):
         fitted.export("model.onnx")
