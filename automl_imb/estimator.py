@@ -14,11 +14,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from automl_imb.analysis.audit import Audit
+from automl_imb.analysis.audit import Audit, lists_columns
 from automl_imb.analysis.capacity import Capacity, ranks_in
 from automl_imb.analysis.drift import DriftCount
 from automl_imb.analysis.explain import Explainer
-from automl_imb.analysis.holdout import hold_out
+from automl_imb.analysis.scored_rows import score_rows
 from automl_imb.contract import Spec
 from automl_imb.errors import InputError, warn
 from automl_imb.execution.ambient import quiet_optuna
@@ -210,12 +210,12 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         """
         model = self._fitted
         roles = renewal.renewed_roles(model, {"groups": groups, "time": time, "weights": sample_weight})
-        settings = renewal.renewed_settings(model, X, roles, self._given_specs)
+        settings = renewal.renewed_settings(model, X, roles, self._given_specs, self._spelling)
         return clone(self).set_params(**settings)._fit(X, y, roles, test, renewal.members_of(model))
 
     def predict(self, X: Any, history: Any = None) -> np.ndarray:
         """Each row's class under the model's decision rule. ``history`` is as for `predict_proba`."""
-        return self.classes_[self._knowing(history).decide(X, self._spelling)[0]]
+        return self.classes_[self._model_with(history).decide(X, self._spelling)[0]]
 
     def predict_proba(self, X: Any, history: Any = None) -> np.ndarray:
         """Calibrated probabilities, a column for each of ``classes_``.
@@ -227,7 +227,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
             For a model with ``entities``, what has happened since the training period. Labels may be missing. Its rows
             may also be in ``X``, and may be later than the row that is scored.
         """
-        return self._knowing(history).predict_proba(X, self._spelling)
+        return self._model_with(history).predict_proba(X, self._spelling)
 
     def predict_frame(
         self, X: Any, history: Any = None, *, top: int | None = None, per: Any = None, time: Any = None
@@ -246,7 +246,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         time : column name, optional
             The dates behind the periods. By default the model's time.
         """
-        model, capacity = self._knowing(history), Capacity.of(top, per, time)
+        model, capacity = self._model_with(history), Capacity.of(top, per, time)
         answers = model.predict_frame(model.table_of(X, self._spelling), X, self._spelling)
         if capacity is None:
             return answers
@@ -265,7 +265,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         training : frame, optional
             The rows to compare with, in place of those that the model keeps. A model of an earlier release keeps none.
         """
-        model = self._knowing(history, training)
+        model = self._model_with(history, training)
         index = X.index if isinstance(X, pd.DataFrame) else None
         return Explainer(model, label).explain(model.table_of(X, self._spelling), index)
 
@@ -303,16 +303,15 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
             Where to write a page for validating the model.
         """
         if isinstance(against, AutoImbClassifier):
-            against = against._knowing(history if against._fitted.history else None)
-        are_columns = isinstance(by, list) and len(by) != len(y)
+            against = against._model_with(history if against._fitted.history else None)
         audit = Audit.of(
-            self._knowing(history),
+            self._model_with(history),
             X,
             y,
             self._spelling,
             groups=groups,
             weights=sample_weight,
-            by=by if are_columns else [] if by is None else [by],
+            by=by,
             against=against,
             capacity=Capacity.of(top, per, time),
         )
@@ -322,12 +321,12 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
             write_validation(audit, _name_of(X), report)
         if not audit.slices:
             return audit.overall
-        return pd.concat(audit.sliced, names=["by"]) if are_columns else next(iter(audit.sliced.values()))
+        return pd.concat(audit.sliced, names=["by"]) if lists_columns(by, len(y)) else next(iter(audit.sliced.values()))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The model's own metric on these rows, negated if lower is better."""
         objective = self._fitted.objective
-        outcome = hold_out(self._fitted, X, y, self._spelling, weights=sample_weight).outcome
+        outcome = score_rows(self._fitted, X, y, self._spelling, weights=sample_weight).outcome
         return objective.sign * float(objective.measure(outcome)[0])
 
     def drift(
@@ -348,7 +347,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
         from automl_imb.report.drift import write_drift_report
         from automl_imb.tracking.drift import log_drift
 
-        model = self._knowing(history, training)
+        model = self._model_with(history, training)
         count = DriftCount(model, self._spelling)
         count.add(X)
         table = count.table()
@@ -500,7 +499,7 @@ class AutoImbClassifier(ClassifierMixin, BaseEstimator):
             tracker.log(self.model_, self.save)
         return self
 
-    def _knowing(self, history: Any, training: Any = None) -> FittedModel:
+    def _model_with(self, history: Any, training: Any = None) -> FittedModel:
         model = self._fitted if training is None else self._fitted.with_training_rows(training, self._spelling)
         if history is None:
             return model

@@ -105,3 +105,14 @@ def test_the_command_writes_a_run_folder(fitted, command):
     assert "fixed recipe" in " ".join(result.out.split())
     assert members(load("renewed/model.zip")) == members(fitted)
     assert Path("renewed/report.html").exists()
+
+
+def test_a_loaded_model_keeps_its_label_delay_and_spelling():
+    X, y = blobs(600)
+    days = pd.date_range("2024-01-01", periods=600, freq="6h")
+    X = pd.DataFrame({"at": days, "size": [f"{50 + 5 * each:.3f}" for each in X[:, 0]], "other": X[:, 1]})
+    model = quick(label_delay="20d", decimal=",").fit(X, y, time="at")
+    model.save("model.zip")
+    renewed = load("model.zip").set_params(n_jobs=1).refit(X, y)
+    assert [each.span for each in renewed.model_.schema.columns] == [each.span for each in model.model_.schema.columns]
+    pd.testing.assert_frame_equal(renewed.estimate_, model.estimate_)

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from automl_imb.analysis.capacity import Capacity
-from automl_imb.analysis.holdout import Holdout, hold_out
 from automl_imb.analysis.rivals import rival_model, rival_scores
+from automl_imb.analysis.scored_rows import ScoredRows, score_rows
 from automl_imb.analysis.slices import slices_of
+from automl_imb.errors import InputError, warn
 from automl_imb.metrics import rates, standard
 from automl_imb.metrics.groups import require_enough_groups
 from automl_imb.metrics.intervals import Measures, gain_table, metric_table
 from automl_imb.metrics.objectives import Cost
 from automl_imb.model.fitted import FittedModel
-from automl_imb.schema.frames import check_order, is_label
+from automl_imb.schema.frames import check_order
 from automl_imb.schema.spelling import Spelling
 
 
@@ -34,10 +35,10 @@ class Audit:
     """
 
     model: FittedModel
-    holdout: Holdout
+    scored: ScoredRows
     slices: Mapping[str, Mapping[str, np.ndarray]]
     capacity: Capacity | None = None
-    rival: Holdout | None = None
+    rival: ScoredRows | None = None
     rival_has_probabilities: bool = True
 
     @classmethod
@@ -50,17 +51,18 @@ class Audit:
         *,
         groups: Any,
         weights: Any,
-        by: list[Any],
+        by: Any,
         against: Any,
         capacity: Capacity | None,
     ) -> Audit:
-        ours = hold_out(model, X, y, spelling, groups, weights, capacity)
+        ours = score_rows(model, X, y, spelling, groups, weights, capacity)
         require_enough_groups(ours.predictions.clusters)
+        if weights is None and (unused := model.roles.get("weights")) in ours.roles.frame.columns:
+            warn(f"Each row counts once. To weight them as in training, pass {unused!r} as --weight (sample_weight=).")
         slices = {}
-        for source in by:
+        for source in by if lists_columns(by, len(ours.roles.frame)) else [] if by is None else [by]:
             check_order(X, by=source)
-            name = ours.roles.series(source, "by").name if is_label(source, ours.roles.frame) else "by"
-            slices[str(name)] = slices_of(ours.roles, source, model.schema)
+            slices[str(ours.roles.series(source, "by").name)] = slices_of(ours.roles, source, model.schema)
         if against is None:
             return cls(model, ours, slices, capacity)
         if isinstance(against, FittedModel):
@@ -69,7 +71,7 @@ class Audit:
 
     @cached_property
     def overall(self) -> pd.DataFrame:
-        return self._table(np.arange(len(self.holdout.decided)), rates.RATES if self.capacity else {})
+        return self._table(np.arange(len(self.scored.decided)), rates.RATES if self.capacity else {})
 
     @cached_property
     def sliced(self) -> dict[str, pd.DataFrame]:
@@ -84,15 +86,26 @@ class Audit:
         return tables
 
     def _table(self, rows: np.ndarray, more: Measures) -> pd.DataFrame:
-        objective, ours = self.model.decision.objective, self.holdout.take(rows)
+        objective, ours = self.model.decision.objective, self.scored.take(rows)
         money = {}
         if self.capacity and isinstance(objective, Cost):
             money[rates.SAVINGS] = partial(rates.savings, objective, len(rows))
         table = metric_table(objective, ours.predictions, ours.decided, more={**more, **money})
+        if not (ours.decided == ours.predictions.positive).any() and self.slices:
+            table.loc["precision"] = np.nan  # As zero, it would show a gap that is not there.
         if self.rival is None:
             return table
         gains = gain_table(objective, ours.outcome, self.rival.take(rows).outcome, money)
         return table.join(gains if self.rival_has_probabilities else gains.drop(list(standard.LOSSES)))
+
+
+def lists_columns(by: Any, rows: int) -> bool:
+    """Whether ``by`` names several columns, as opposed to one, or to giving a value for each of so many rows."""
+    if not isinstance(by, list) or len(by) == rows:
+        return False
+    if not all(isinstance(each, str | int) for each in by):
+        raise InputError("A list in by must hold the names of columns, or one value for each row.")
+    return True
 
 
 def largest_slice(slices: Mapping[str, np.ndarray]) -> str:

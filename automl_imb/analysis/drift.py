@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from automl_imb.analysis import reliance
-from automl_imb.analysis.changes import Change, column_change
-from automl_imb.analysis.scores import ScoreCount
+from automl_imb.analysis.score_drift import ScoreCount
+from automl_imb.analysis.share_tests import Change, column_change
 from automl_imb.errors import InputError
 from automl_imb.model.fitted import FittedModel
 from automl_imb.schema.census import MISSING_BIN, NEW_BIN, measures
@@ -32,10 +32,11 @@ class DriftCount:
         self._scores = ScoreCount(model, self._training)
         # Its warnings about columns would only repeat the result.
         self._gaps = GapCount(self._columns)
+        self._cost_problems: list[str] = []
 
     @property
     def remarks(self) -> list[str]:
-        return self._gaps.remarks[:1]
+        return [*self._gaps.remarks[:1], *self._cost_problems[:1]]
 
     def add(self, X: Any) -> None:
         table = self._model.table_of(X, self._spelling, self._gaps)
@@ -47,7 +48,7 @@ class DriftCount:
         try:
             self._scores.add(*self._model.decide_on(table, X, self._spelling))
         except InputError as error:  # A column of costs may be the very one that has gone wrong.
-            self._gaps.remarks.append(f"The share flagged is unknown. {error}")
+            self._cost_problems.append(f"The share flagged is unknown. {error}")
             self._scores.add(None, self._model.proba_of(table))
 
     def table(self) -> pd.DataFrame:
@@ -60,7 +61,7 @@ class DriftCount:
         rows = {}
         for column, bins, now in zip(self._columns, self._training.bins, self._counts, strict=True):
             before = _as_in_use(bins.counts, self._model.decision.odds)
-            change = column_change(column, bins.edges, before, now, self._training.rows_a_group, level)
+            change = column_change(column, bins, before, now, level)
             rows[free_name(PREDICTION, names) if column.name == PREDICTION else column.name] = {
                 **_fields(change),
                 "importance": importance[column.name],

@@ -8,7 +8,8 @@ from automl_imb.metrics.predictions import log_odds
 from automl_imb.model.fitted import FittedModel
 from automl_imb.schema.census import measures
 from automl_imb.schema.column import Column
-from automl_imb.schema.table import Table, mixed
+from automl_imb.schema.mixing import mixed
+from automl_imb.schema.table import Table
 
 # A wide table is judged on fewer rows, so that about this many are scored.
 SCORINGS = 5000

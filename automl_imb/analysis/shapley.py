@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from automl_imb.schema.table import Table, cell_hashes, mixed
+from automl_imb.schema.mixing import cell_hashes, mixed
+from automl_imb.schema.table import Table
 
 # A model gets as many walks as bring the noise down to this share of the values' variance: a correlation of 0.99.
 NOISE = 0.02
@@ -107,7 +108,7 @@ class Walks:
 
 
 def walks_needed(score: Score, background: Table, players: np.ndarray) -> int:
-    """The more the players act together, the more walks differ from each other, and the more are needed."""
+    """How many walks keep the noise low. The more the players act together, the more walks differ from each other."""
     n_players = int(players.max()) + 1
     least, most = (max(scorings // n_players, FEWEST_WALKS) for scorings in (LEAST_SCORINGS, MOST_SCORINGS))
     if least == most or len(background) <= FEWEST_WALKS:

@@ -1,5 +1,6 @@
 """Divides rows by a column: by its values, or into bands if it holds many numbers or dates."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from automl_imb.schema.inference import find_columns
 from automl_imb.schema.parser import Parser
 from automl_imb.schema.roles import Roles
 from automl_imb.schema.schema import Schema
+from automl_imb.schema.table import SECONDS_A_DAY
 
 MOST_SLICES = 100
 # A column with more different numbers or dates than a year has months is cut into bands.
@@ -47,6 +49,8 @@ def _bands(roles: Roles, source: Any, cells: Cells, schema: Schema) -> tuple[lis
     column = learnt.get(cells.name) or find_columns(parser, {})[0][cells.name]
     if column.type not in ("number", "date"):
         return None
+    if column.day_first is None:
+        column = replace(column, day_first=schema.spelling.day_first)
     values = parser.read(column) if cells.name in learnt or column.type == "date" else roles.numbers(source, "by")
     codes, filled = np.full(len(values), MISSING), ~np.isnan(values)
     if not filled.any():
@@ -59,15 +63,17 @@ def _number_bands(values: np.ndarray) -> tuple[list[str], np.ndarray]:
     """With about as many rows in each, and named by their least and greatest value."""
     edges = np.quantile(values, np.arange(1, BANDS) / BANDS, method="inverted_cdf")
     codes = np.unique_inverse(np.searchsorted(edges, values)).inverse_indices
-    bands = (values[codes == code] for code in range(codes.max() + 1))
-    return [" to ".join(dict.fromkeys(f"{end:.12g}" for end in (band.min(), band.max()))) for band in bands], codes
+    ends = [(band.min(), band.max()) for band in (values[codes == code] for code in range(codes.max() + 1))]
+    is_short = len({f"{end:.12g}" for end in np.ravel(ends)}) == len(np.unique(ends))
+    digits = 12 if is_short else 17
+    return [" to ".join(dict.fromkeys(f"{end:.{digits}g}" for end in pair)) for pair in ends], codes
 
 
 def _periods(seconds: np.ndarray) -> tuple[list[str], np.ndarray]:
     stamps = np.floor(seconds).astype("datetime64[s]")
     for unit in CALENDAR:
         periods, codes = np.unique_inverse(stamps.astype(f"datetime64[{unit}]"))
-        if len(periods) <= MOST_PERIODS and (unit != "h" or np.ptp(seconds) < 86_400):
+        if len(periods) <= MOST_PERIODS and (unit != "h" or np.ptp(seconds) < SECONDS_A_DAY):
             return [str(period) for period in periods], codes
     years, codes = _number_bands(1970.0 + periods.astype(int)[codes])
     return years, codes

@@ -36,7 +36,7 @@ def run(args: Namespace) -> None:
         Spelling(args.decimal, args.day_first),
         groups=args.group,
         weights=args.weight,
-        by=args.by,
+        by=args.by[0] if len(args.by) == 1 else args.by,
         against=_rival(args, X),
         capacity=capacity,
     )
@@ -71,7 +71,7 @@ def _plain(audit: Audit) -> dict[str, Any]:
 
 def _text(audit: Audit) -> str:
     metric = summarise(audit.model)["metric"]
-    tables = {} if audit.slices else {f"{len(audit.holdout.decided):,} labelled rows": audit.overall}
+    tables = {} if audit.slices else {f"{len(audit.scored.decided):,} labelled rows": audit.overall}
     for column, table in audit.sliced.items():
         largest = largest_slice(audit.slices[column])
         for value, part in _slices(table).items():

@@ -14,7 +14,8 @@ FLOAT, INTEGER, DOUBLE = 1, 7, 11
 class Tensor:
     """The result of one ONNX operator. Unless stated, it is a matrix of doubles with a row for each row of data.
 
-    Python's arithmetic and comparisons work on it as in NumPy, with other tensors, arrays and numbers.
+    ``+ - * / ** @ % < <= > >=`` and ``abs`` work on it as in NumPy, with other tensors, arrays and numbers. For
+    equality, use ``apply("Equal", ...)``.
     """
 
     operator: str
@@ -38,6 +39,18 @@ class Tensor:
 
     def __truediv__(self, other: Any) -> Tensor:
         return apply("Div", self, _double(other))
+
+    def __rtruediv__(self, other: Any) -> Tensor:
+        return apply("Div", _double(other), self)
+
+    def __pow__(self, other: Any) -> Tensor:
+        return apply("Pow", self, _double(other))
+
+    def __neg__(self) -> Tensor:
+        return apply("Neg", self)
+
+    def __le__(self, other: Any) -> Tensor:
+        return apply("LessOrEqual", self, _double(other))
 
     def __matmul__(self, other: Any) -> Tensor:
         return apply("MatMul", self, _double(other))
@@ -109,7 +122,7 @@ def apply(operator: str, *inputs: Tensor | np.ndarray, **attributes: Any) -> Ten
     return Tensor(operator, inputs, attributes)
 
 
-def where(condition: Tensor, then: Any, otherwise: Any) -> Tensor:
+def where(condition: Tensor | np.ndarray, then: Any, otherwise: Any) -> Tensor:
     return apply("Where", condition, _double(then), _double(otherwise))
 
 

@@ -108,7 +108,7 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
                     counts[at][encoded] = elsewhere.clip(1)[position[encoded]]
         for at, position in positions.items():
             self.shares_[at] = np.vstack([class_shares(position, targets, len(self.values_[at]), prior), prior])
-        deviating = fit_deviations(X.free_numbers(), positions, splits)
+        deviating = fit_deviations(X.numbers_without_monotone(), positions, splits)
         self.usual_ = [usual for usual, _ in deviating]
         return [*shares.values(), *map(np.log, counts.values()), *(columns for _, columns in deviating)]
 

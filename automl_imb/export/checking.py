@@ -19,20 +19,23 @@ SPOILT_SHARE = 0.03
 
 
 def check_graph(graph: bytes, model: FittedModel, background: Table, costs: Sequence[Column]) -> None:
-    """``costs`` are the inputs that only the rule reads."""
+    """Raise unless the graph answers as the model does. ``costs`` are the inputs that only the rule reads."""
     rng = np.random.default_rng(0)
     columns = model.schema.columns
     cells = {column.name: _varied(column, values, rng) for column, values in _cells(background)}
     rows = len(background) + MIXED_ROWS
     table = assemble(columns, cells, {column.name: np.zeros((rows, len(column.flagged))) for column in columns})
-    amounts = cells | {column.name: rng.lognormal(2, 2, rows) for column in costs}
+    amounts = cells | {column.name: _varied(column, rng.lognormal(2, 2, len(background)), rng) for column in costs}
     inputs = {column.name: _as_input(column, amounts[column.name]) for column in (*columns, *costs)}
     proba, labels = run_graph(graph, inputs)
     if not (gap := np.abs(proba - model.proba_of(table)).max()) <= TOLERANCE:
         raise ModelFileError(
             f"The exported probabilities differ from the model's by {gap:.2g}, so no file was written."
         )
-    if (labels != model.classes.labels[model.decision.rule.decide(proba, amounts)]).any():
+    decided = model.decision.rule.decide(proba, amounts)
+    for name in model.cost_columns:
+        decided[~(amounts[name] >= 0)] = model.classes.positive
+    if (labels != model.classes.labels[decided]).any():
         raise ModelFileError("The exported labels differ from the model's, so no file was written.")
 
 

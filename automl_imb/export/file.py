@@ -19,15 +19,16 @@ from automl_imb.model.fitted import FittedModel
 from automl_imb.registry import discover
 from automl_imb.schema.column import Column
 
-OUTPUTS = ("probabilities", "label")
+PROBABILITIES = "probabilities"
+LABEL = "label"
 REMEDY = "Fit again with --portable (portable=True), which searches only what can be exported."
 
 
 def export_onnx(model: FittedModel, path: str | Path, plugins: Iterable[Spec]) -> None:
-    """``plugins`` are the specs that may not be installed."""
+    """Convert, check and write the model. ``plugins`` are the specs that may not be installed."""
     if not (find_spec("onnx") and find_spec("onnxruntime")):
         raise InputError("Exporting needs ONNX and its runtime. Install automl-imb with its onnx extra.")
-    from automl_imb.export.writing import serialised
+    from automl_imb.export.writing import Output, serialised
 
     specs = (*(component.spec for component in discover().components), *plugins)
     converters: dict[Any, Any] = {(spec.kind, spec.name): getattr(spec, "onnx", None) for spec in specs}
@@ -41,9 +42,12 @@ def export_onnx(model: FittedModel, path: str | Path, plugins: Iterable[Spec]) -
     except Exception as error:
         raise ModelFileError(f"A part of this model could not be converted: {describe(error)}.") from error
     labels = model.classes.labels.tolist()
-    outputs = (proba, np.zeros((1, len(labels)))), (members.label(model, inputs, proba), np.array(labels))
+    outputs = [
+        Output(PROBABILITIES, proba, np.zeros((1, len(labels)))),
+        Output(LABEL, members.label(model, inputs, proba), np.array(labels)),
+    ]
     metadata = {"classes": json.dumps(labels), "pos_label": json.dumps(labels[model.classes.positive])}
-    graph = serialised(inputs.tensors, dict(zip(OUTPUTS, outputs, strict=True)), metadata)
+    graph = serialised(inputs.tensors, outputs, metadata)
     check_graph(graph, model, background, costs)
     try:
         with replacing(path) as partial:
@@ -59,7 +63,10 @@ def _require_exportable(model: FittedModel, converters: dict[Any, Any], inputs: 
         raise InputError("A model of an earlier release cannot be exported as it is. Renew it with refit first.")
     if model.decision.threshold == "native":
         raise InputError("A classifier's own rule cannot be exported. Set a threshold with set_objective first.")
-    if clashes := [name for name in inputs if name in (*OUTPUTS, "")]:
+    others = [column.name for column in model.schema.columns if column.kind != "number"]
+    if mistyped := [name for name in model.cost_columns if name in others]:
+        raise InputError(f"The cost {listing(mistyped)} must be a number to the model too. Fit again with that type.")
+    if clashes := [name for name in inputs if name in (PROBABILITIES, LABEL, "")]:
         raise InputError(f"An input of the graph cannot be named {listing(clashes)}. Rename it, and fit again.")
 
 

@@ -9,7 +9,7 @@ from automl_imb.contract.tensor_trees import Steps, stepped
 from automl_imb.schema.categories import AMBIGUOUS, MISSING, UNKNOWN
 from automl_imb.schema.column import Column
 from automl_imb.schema.parser import LARGEST_NUMBER
-from automl_imb.schema.table import DAYS_A_YEAR, SECONDS_A_DAY
+from automl_imb.schema.table import DAYS_A_YEAR, FIRST_WEEKDAY, SECONDS_A_DAY
 from automl_imb.schema.values import BLANKS, PANDAS_GAPS
 from automl_imb.schema.zones import local_clock
 
@@ -77,7 +77,7 @@ class Inputs:
 
     def _calendar(self, column: Column) -> list[Tensor]:
         days = self.days(column.name)
-        recurring = [apply("Floor", days + 3) % 7, days % 1 * 24]
+        recurring = [apply("Floor", days + FIRST_WEEKDAY) % 7, days % 1 * 24]
         return recurring if column.kind == "clock" else [*recurring, days, days % DAYS_A_YEAR]
 
 

@@ -12,6 +12,7 @@ from automl_imb.evaluation.fold_model import LARGEST_SCORE, SMALLEST_PROBABILITY
 from automl_imb.evaluation.steps import ClassWeighted
 from automl_imb.export.encodings import encoded, viewed
 from automl_imb.export.inputs import Inputs
+from automl_imb.metrics.predictions import Rule
 from automl_imb.model.fitted import FittedModel
 
 # By a component's kind and name.
@@ -19,7 +20,10 @@ Converters = Mapping[tuple[str, str], Callable[[Any, Any], Tensor]]
 
 
 def probabilities(model: FittedModel, inputs: Inputs, converters: Converters) -> Tensor:
-    """From the models' scores on, every step is linear in log odds, so together they are one product and a softmax."""
+    """The classes' probabilities.
+
+    From the models' scores on, every step is linear in log odds, so together they are one product and a softmax.
+    """
     classes, features = len(model.classes), _Features(model, inputs, converters)
     scores, slopes, intercepts = [], [], np.zeros(classes)
     for member, recipe in zip(model.members, model.record.facts["recipes"], strict=True):
@@ -28,25 +32,34 @@ def probabilities(model: FittedModel, inputs: Inputs, converters: Converters) ->
         slopes += [member.weight * member.calibration.slope / len(member.models)] * len(member.models)
         intercepts += member.weight * member.calibration.intercepts
     offsets = np.array([fold.offset for member in model.members for fold in member.models])
-    by_class = np.eye(classes)[classes == 2 :]
+    # With two classes, a model's one score is the second class's.
+    by_class = np.eye(classes)[1:] if classes == 2 else np.eye(classes)
     power, moves = (model.sharpening.slope, model.sharpening.intercepts) if model.sharpening else (1, 0)
     logits = _corrected(hstack(scores), offsets) @ (power * np.vstack([slope * by_class for slope in slopes]))
     return apply("Softmax", logits + (power * intercepts + moves + np.log(model.decision.odds)), axis=1)
 
 
 def label(model: FittedModel, inputs: Inputs, proba: Tensor) -> Tensor:
-    """As `Rule.decide`."""
+    """Each row's label, as `Rule.decide` gives it."""
     rule = model.decision.rule
     merits = proba * rule.weights
     if rule.costs is not None or rule.threshold is not None:
-        chance, is_positive = proba.columns([rule.positive]), np.arange(len(rule.weights)) == rule.positive
-        if rule.costs is None:
-            flagged = chance >= rule.threshold
-        else:
-            alarm, miss = (inputs.given([cost]) if isinstance(cost, str) else cost for cost in rule.costs)
-            flagged = chance * miss > (1 - chance) * alarm
-        merits = where(flagged, is_positive, merits * ~is_positive - is_positive)
+        is_positive = np.arange(len(rule.weights)) == rule.positive
+        without_positive = where(is_positive, -1, merits)
+        merits = where(_is_flagged(rule, inputs, proba.columns([rule.positive])), is_positive, without_positive)
     return apply("Gather", np.array(model.classes.labels.tolist()), apply("ArgMax", merits, axis=1, keepdims=0))
+
+
+def _is_flagged(rule: Rule, inputs: Inputs, chance: Tensor) -> Tensor:
+    """A graph cannot refuse a row whose cost is missing or negative, as the model does. So it flags it."""
+    if rule.costs is None:
+        return chance >= rule.threshold
+    given = {cost: inputs.given([cost]) for cost in rule.costs if isinstance(cost, str)}
+    alarm, miss = (given[cost] if isinstance(cost, str) else cost for cost in rule.costs)
+    flagged = chance * miss > (1 - chance) * alarm
+    for cost in given.values():
+        flagged = apply("Or", flagged, apply("Not", cost >= 0))
+    return flagged
 
 
 class _Features:

@@ -3,7 +3,7 @@
 import hashlib
 import pickle
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -18,18 +18,24 @@ IR_VERSION = 10
 ROWS = "rows"
 
 
-def serialised(
-    inputs: Sequence[Tensor], outputs: Mapping[str, tuple[Tensor, np.ndarray]], metadata: Mapping[str, str]
-) -> bytes:
-    """Each output comes with an example, which gives its type and the shape of a row."""
+class Output(NamedTuple):
+    """One of a graph's results. The ``example`` gives its type and the shape of a row."""
+
+    name: str
+    tensor: Tensor
+    example: np.ndarray
+
+
+def serialised(inputs: Sequence[Tensor], outputs: Sequence[Output], metadata: Mapping[str, str]) -> bytes:
+    """The file of the graph that leads from these inputs to these outputs."""
     writer = _Writer([tensor.attributes["name"] for tensor in inputs])
-    for name, (tensor, _) in outputs.items():
+    for name, tensor, _ in outputs:
         writer.nodes.append(helper.make_node("Identity", [writer.name_of(tensor)], [name]))
     graph = helper.make_graph(
         writer.nodes,
         "automl-imb",
         [_typed(each.attributes["name"], np.array(["" if each.attributes["is_text"] else 0.0])) for each in inputs],
-        [_typed(name, example) for name, (_, example) in outputs.items()],
+        [_typed(name, example) for name, _, example in outputs],
         writer.constants,
     )
     sets = [helper.make_opsetid(*each) for each in OPERATOR_SETS.items()]

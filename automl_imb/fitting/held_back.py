@@ -5,18 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from automl_imb.analysis.holdout import hold_out
+from automl_imb.analysis.scored_rows import score_rows
 from automl_imb.errors import InputError
 from automl_imb.finishing.decision import with_test
+from automl_imb.history.fitted import History
 from automl_imb.metrics.groups import require_enough_groups
 from automl_imb.metrics.objectives import Objective
 from automl_imb.metrics.predictions import Predictions, shift
 from automl_imb.model.fitted import FittedModel
 from automl_imb.schema.dataset import Dataset
 from automl_imb.schema.frames import as_frame, check_order, match_name
+from automl_imb.schema.mixing import cell_hashes
 from automl_imb.schema.roles import Roles
 from automl_imb.schema.spelling import Spelling
-from automl_imb.schema.table import Table, cell_hashes
+from automl_imb.schema.table import Table
 
 # By so much, the share of test rows that are training rows too may exceed the share of copies within training.
 CHANCE_OVERLAP = 0.1
@@ -34,15 +36,24 @@ class HeldBack:
 
     @classmethod
     def checked(
-        cls, test: Any, data: Dataset, roles: dict[str, str], objective: Objective, spelling: Spelling, notes: list[str]
+        cls,
+        test: Any,
+        data: Dataset,
+        history: History | None,
+        roles: dict[str, str],
+        objective: Objective,
+        spelling: Spelling,
+        notes: list[str],
     ) -> HeldBack:
-        """Read before the search, so that a fault in them does not come to light only after it."""
+        """The test rows, found sound. They are read before the search, so that a fault cannot cost the model."""
         if not isinstance(test, tuple | list) or len(test) != 2:
             raise InputError("test must be a pair of rows and their labels, as in test=(X_test, y_test).")
         X, y = test
         try:
             check_order(X, y=y)
             table = data.schema.transform(X, spelling)
+            if history:
+                history.reader.read(data.schema, X, spelling)
             data.schema.read_costs(X, objective.columns, spelling)
             frame = as_frame(X) if data.schema.columns else as_frame(np.zeros((len(table), 1)))
             groups, weights = (
@@ -58,11 +69,11 @@ class HeldBack:
         return cls(X, y, groups, weights, spelling)
 
     def scored(self, model: FittedModel) -> FittedModel:
-        holdout = hold_out(model, self.X, self.y, self.spelling, self.groups, self.weights)
-        native = holdout.decided if model.decision.threshold == "native" else None
+        scored = score_rows(model, self.X, self.y, self.spelling, self.groups, self.weights)
+        native = scored.decided if model.decision.threshold == "native" else None
         # Evidence holds probabilities at the training prevalence, so that another can be set later.
-        proba = shift(holdout.predictions.proba, 1 / model.decision.odds)
-        test: Predictions = replace(holdout.predictions, proba=proba, native=native)
+        proba = shift(scored.predictions.proba, 1 / model.decision.odds)
+        test: Predictions = replace(scored.predictions, proba=proba, native=native)
         return replace(model, evidence=replace(model.evidence, test=test), decision=with_test(model.decision, test))
 
 

@@ -9,6 +9,7 @@ from automl_imb.evaluation.candidate import Candidate, Recipe
 from automl_imb.model.fitted import FittedModel
 from automl_imb.registry import KINDS
 from automl_imb.schema.frames import as_frame, find_columns_named, is_label, locate, match_name
+from automl_imb.schema.spelling import Spelling, first_known
 
 FIXED_NOTE = (
     "The members, their settings and their weights are those of an earlier model. The estimate is of that fixed "
@@ -36,7 +37,9 @@ def renewed_roles(model: FittedModel, given: Mapping[str, Any]) -> dict[str, Any
     return {role: roles.get(role) if source is None else source for role, source in given.items()}
 
 
-def renewed_settings(model: FittedModel, X: Any, roles: Mapping[str, Any], specs: Iterable[Spec]) -> dict[str, Any]:
+def renewed_settings(
+    model: FittedModel, X: Any, roles: Mapping[str, Any], specs: Iterable[Spec], stated: Spelling
+) -> dict[str, Any]:
     """The estimator's parameters that the recipe fixes. ``specs`` are those that may not be installed."""
     facts, decision, labels = model.record.facts, model.decision, model.classes.labels.tolist()
     shares = model.evidence.final.shifted(decision.odds).prior
@@ -48,6 +51,9 @@ def renewed_settings(model: FittedModel, X: Any, roles: Mapping[str, Any], specs
         "ensemble": facts["settings"]["ensemble"],
         "portable": facts["settings"].get("portable", False),
         "time_gap": facts.get("time_gap", facts["settings"]["time_gap"]),
+        "label_delay": facts.get("label_delay"),
+        "decimal": first_known(stated.decimal, model.schema.spelling.decimal),
+        "day_first": first_known(stated.day_first, model.schema.spelling.day_first),
         "time_budget": None,
         "max_trials": len(facts["recipes"]),
         "spaces": None,

@@ -84,7 +84,9 @@ def fit_model(
         costs = data.schema.read_costs(X, objective.columns, settings.spelling, data.kept)
         population.check_costs(data, costs, settings)
         roles = facts.role_columns(rows, data)
-        held_back = None if test is None else HeldBack.checked(test, data, roles, objective, settings.spelling, notes)
+        held_back = (
+            None if test is None else HeldBack.checked(test, data, history, roles, objective, settings.spelling, notes)
+        )
         data, costs = population.with_counts_spread(data, costs, settings, notes)
         problem = Problem(
             data,
@@ -125,6 +127,7 @@ def fit_model(
             "data": facts.data_facts(problem, fingerprint, X, y),
             "roles": roles,
             "time_gap": settings.time_gap,
+            "label_delay": settings.label_delay,
             "profile": described,
             **facts.search_facts(problem, finished, registry, history),
             "seconds": time.monotonic() - started,

@@ -47,11 +47,11 @@ def _effective_counts(predictions: Predictions) -> list[tuple[float, float]]:
         by_group = weights
         if predictions.clusters is not None:
             by_group = np.bincount(pd.factorize(predictions.clusters[rows])[0], weights)
-        counts.append((_effective_count(by_group), len(weights) or np.inf))
+        counts.append((effective_count(by_group), len(weights) or np.inf))
     return counts
 
 
-def _effective_count(weights: np.ndarray) -> float:
+def effective_count(weights: np.ndarray) -> float:
     """Kish's: the number of equal weights that would give a mean as steady."""
     return float(weights.sum() ** 2 / (weights @ weights)) if len(weights) else np.inf
 

@@ -26,7 +26,7 @@ def flatten_training(training: TrainingData | None, schema: Schema) -> dict[str,
         "counts": np.hstack([each.counts for each in training.bins]),
         "sizes": np.array([(len(each.edges), each.counts.shape[1]) for each in training.bins]),
         "class_shares": training.class_shares,
-        "rows_a_group": training.rows_a_group,
+        "clustering": np.array([each.clustering for each in training.bins]),
     }
 
 
@@ -36,6 +36,7 @@ def restore_training(stored: dict[str, Any] | None, schema: Schema) -> TrainingD
     columns = [*schema.columns, *(Column(**each) for each in stored["history_columns"])]
     cells = {name: np.array(each, object) if isinstance(each, list) else each for name, each in stored["cells"].items()}
     edge_ends, count_ends = stored["sizes"].cumsum(axis=0)[:-1].T
-    bins = map(Bins, np.split(stored["edges"], edge_ends), np.split(stored["counts"], count_ends, axis=1), strict=True)
+    edges, counts = np.split(stored["edges"], edge_ends), np.split(stored["counts"], count_ends, axis=1)
+    bins = map(Bins, edges, counts, stored["clustering"], strict=True)
     background = Table(stored["numbers"], stored["codes"], word_counts(columns, cells), columns, cells)
-    return TrainingData(background, list(bins), stored["class_shares"], stored["rows_a_group"])
+    return TrainingData(background, list(bins), stored["class_shares"])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.stats import rankdata
 
+from automl_imb.errors import InputError
 from automl_imb.schema.census import Bins, measures
 from automl_imb.schema.column import Column
 from automl_imb.schema.table import Table
@@ -32,8 +33,6 @@ class TrainingData:
         For each column in use.
     class_shares
         Those of all the rows, each counted once.
-    rows_a_group
-        The size of a row's group, on average. So many rows say no more than one independent row.
     explained
         By class, the number of walks that explanations need and their offsets, once found. They are not stored.
     """
@@ -41,7 +40,6 @@ class TrainingData:
     background: Table
     bins: Sequence[Bins]
     class_shares: np.ndarray
-    rows_a_group: float = 1.0
     explained: dict[Hashable, tuple[int, np.ndarray]] = field(default_factory=dict, compare=False)
 
     @classmethod
@@ -49,16 +47,17 @@ class TrainingData:
         cls, columns: Sequence[Column], table: Table, y: np.ndarray | None = None, groups: np.ndarray | None = None
     ) -> TrainingData:
         """Without ``y``, the rows are taken to be of one class."""
+        if len(table) < 2:
+            raise InputError("The training rows must be two or more.")
         y = np.zeros(len(table), int) if y is None else y.astype(int)
         size = min(max(COUNTED_CELLS // len(columns), LEAST_COUNTED_ROWS), len(table))
         sample = np.random.default_rng(0).choice(len(table), size, replace=False)
         shares = np.bincount(y) / len(y)
         measured = zip(columns, measures(columns, table), strict=True)
-        bins = [Bins.of(column, values, sample, y, len(shares)) for column, values in measured]
+        bins = [Bins.of(column, values, sample, y, groups) for column, values in measured]
         candidates = sample[:CANDIDATES]
         typical = candidates[_typical_first(table[candidates], y[candidates])]
-        sizes = np.ones(1) if groups is None else np.unique_counts(groups).counts
-        return cls(table[typical], bins, shares, float(sizes @ sizes / sizes.sum()))
+        return cls(table[typical], bins, shares)
 
 
 def _typical_first(table: Table, y: np.ndarray) -> np.ndarray:

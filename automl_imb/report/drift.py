@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from automl_imb.analysis.changes import percent
 from automl_imb.analysis.drift import PREDICTION
+from automl_imb.analysis.share_tests import percent
 from automl_imb.atomic import write_text
 from automl_imb.model.fitted import FittedModel
 from automl_imb.report.page import render

@@ -21,7 +21,7 @@ def describe_decision(audit: Audit) -> str:
 
 
 def write_validation(audit: Audit, name: str, path: str | Path) -> None:
-    model, predictions = audit.model, audit.holdout.predictions
+    model, predictions = audit.model, audit.scored.predictions
     summary = words.summarise(model)
     rival = audit.rival and audit.rival.predictions
     drawn = plots.curves(predictions)

@@ -22,14 +22,18 @@ class Bins:
     """One column's bins, and the ``counts`` of training rows by class and bin.
 
     ``edges`` holds the upper ends of a quantity's bins, or the codes of a category's commonest values. A last bin takes
-    the rest.
+    the rest. ``clustering`` says how many rows tell as much as one independent row does, of the column's gaps and of
+    its values. It is above 1 where the rows of a group are alike.
     """
 
     edges: np.ndarray
     counts: np.ndarray
+    clustering: np.ndarray
 
     @classmethod
-    def of(cls, column: Column, values: np.ndarray, sample: np.ndarray, y: np.ndarray, n_classes: int) -> Bins:
+    def of(
+        cls, column: Column, values: np.ndarray, sample: np.ndarray, y: np.ndarray, groups: np.ndarray | None
+    ) -> Bins:
         """From the ``sample`` of a column's `measures`. ``y`` holds each row's class by position."""
         if column.kind == "category":
             known = values >= 0
@@ -40,8 +44,12 @@ class Bins:
         else:
             edges = _edges(values[sample])
             places = _places(column, edges, values[sample])
-        size = FIRST_VALUE_BIN + len(edges) + 1
-        return cls(edges, np.bincount(y[sample] * size + places, minlength=n_classes * size).reshape(n_classes, size))
+        counts = np.zeros((y.max() + 1, FIRST_VALUE_BIN + len(edges) + 1), int)
+        np.add.at(counts, (y[sample], places), 1)
+        if groups is None:
+            return cls(edges, counts, np.ones(2))
+        group = np.unique_inverse(groups[sample]).inverse_indices
+        return cls(edges, counts, np.array([_clustering(each, group) for each in (places < FIRST_VALUE_BIN, places)]))
 
     def count(self, column: Column, values: np.ndarray) -> np.ndarray:
         """How many of these `measures` fall into each bin."""
@@ -62,6 +70,12 @@ def measures(columns: Sequence[Column], table: Table) -> Iterator[np.ndarray]:
             yield 0 * cells[:, span.start]
         else:
             yield cells[:, span.start + DAYS_PLACE * (column.kind == "date")]
+
+
+def _clustering(values: np.ndarray, groups: np.ndarray) -> float:
+    """The design effect: by what factor groups raise the variance of the values' mean."""
+    centred, totals = values - values.mean(), np.bincount(groups, values - values.mean())
+    return max(totals @ totals / (centred @ centred), 1.0) if centred.any() else 1.0
 
 
 def _edges(values: np.ndarray) -> np.ndarray:

@@ -24,6 +24,8 @@ PLACES = {
 DAYS_PLACE = 2
 SECONDS_A_DAY = 86_400
 DAYS_A_YEAR = 365.2425
+# 1970 began on a Thursday, and Monday is 0.
+FIRST_WEEKDAY = 3
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Table:
                 typed[column.name] = _stamps(self.cells[column.name], column.zone)
         return pd.DataFrame(typed, pd.RangeIndex(len(self)))
 
-    def free_numbers(self) -> np.ndarray:
+    def numbers_without_monotone(self) -> np.ndarray:
         """The numbers, with zeros in place of the monotone columns, from which nothing may be made."""
         pairs = zip(self.columns, parts(self.columns), strict=True)
         held = [span.start for column, (_, span) in pairs if column.monotone]
@@ -104,7 +106,7 @@ def assemble(columns: Sequence[Column], values: Mapping[str, np.ndarray], flags:
             codes.append(cells)
         elif column.kind != "text":
             days = cells / SECONDS_A_DAY
-            numbers += [(days + 3) // 1 % 7, days % 1 * 24]
+            numbers += [(days + FIRST_WEEKDAY) // 1 % 7, days % 1 * 24]
             if column.kind == "date":
                 numbers += [days, days % DAYS_A_YEAR]
         if column.flagged:
@@ -132,33 +134,6 @@ def parts(columns: Sequence[Column]) -> Iterator[tuple[str, slice]]:
         width += len(column.flagged)
         ends[block] += width
         yield block, slice(ends[block] - width, ends[block])
-
-
-def mixed(table: Table, sources: np.ndarray) -> Table:
-    """New rows, each cell of which comes from the row that ``sources`` names for it, by row and column."""
-    numbers = np.empty((len(sources), table.numbers.shape[1]), order="F")
-    codes = np.empty((len(sources), table.codes.shape[1]), table.codes.dtype)
-    counts, cells = [], {}
-    for column, (block, span), rows in zip(table.columns, parts(table.columns), sources.T, strict=True):
-        taken = getattr(table, block)[:, span][rows]
-        if block == "counts":
-            counts.append(taken)
-        else:
-            (numbers if block == "numbers" else codes)[:, span] = taken
-        if column.name in table.cells:
-            cells[column.name] = table.cells[column.name][rows]
-    return Table(numbers, codes, sparse.hstack(counts, format="csr") if counts else None, table.columns, cells)
-
-
-def cell_hashes(table: Table) -> np.ndarray:
-    """By row and column, numbers that are equal only where the cells are. A sum of them stands for several cells."""
-    hashes = np.empty((len(table), len(table.columns)), np.uint64)
-    for at, (column, (block, span)) in enumerate(zip(table.columns, parts(table.columns), strict=True)):
-        running = np.full(len(table), at, np.uint64)
-        for values in [table.cells[column.name]] if block == "counts" else getattr(table, block)[:, span].T:
-            running = pd.util.hash_array(running + pd.util.hash_array(values))
-        hashes[:, at] = running
-    return hashes
 
 
 def sparse_table(matrix: sparse.csr_matrix) -> Table:

@@ -13,7 +13,7 @@ from automl_imb.tracking.store import explain, tracking_uri, without_credentials
 
 
 def log_drift(setting: bool | str | Path, model: FittedModel, table: pd.DataFrame, name: str) -> str | None:
-    """Return what the user should be told if it could not be done.
+    """Log the result, or return what the user should be told if that cannot be done.
 
     Only the store that the user names is contacted, never one that the model's file names.
     """

@@ -167,3 +167,39 @@ def test_a_page_can_be_written_for_rows_without_positives(fitted, later):
     X, y = later
     fitted.evaluate(X[y == "ok"], y[y == "ok"], by="new", report="page.html")
     assert not re.search(r"\bnan\b", Path("page.html").read_text())
+
+
+@pytest.mark.parametrize("top", [None, 200])
+def test_a_rivals_ties_are_shared_whatever_the_order_of_the_rows(fitted, later, top):
+    X, y = later
+    rule = (X["amount"] > 60).astype(float)
+    for order in (y.sort_values().index, y.sort_values(ascending=False).index):
+        table = fitted.evaluate(X.loc[order], y[order], against=rule[order], top=top)
+        assert table.loc["precision", "other"] == pytest.approx((y[rule == 1] == "fraud").mean(), abs=0.06)
+
+
+def test_rows_without_a_label_take_up_a_rivals_capacity_too(fitted, later):
+    X, y = later
+    with pytest.warns(DataWarning, match="no label"):
+        table = fitted.evaluate(X, y.mask(y.index % 2 == 0), against=fitted.predict_proba(X)[:, 0], top=40)
+    np.testing.assert_allclose(table["gain"].dropna(), 0, atol=1e-9)
+
+
+def test_a_rivals_columns_go_by_their_classes():
+    X, y = several()
+    model = quick(outer_cv=None).fit(X, y)
+    table = model.evaluate(X, y, against=pd.DataFrame(model.predict_proba(X)).iloc[:, ::-1])
+    assert table.loc["roc_auc", "gain"] == pytest.approx(0)
+
+
+def test_no_row_is_lost_between_slices(fitted, later):
+    sizes = fitted.evaluate(*later, by=1.7e15 + np.arange(1500)).xs("recall", level="metric")["rows"]
+    assert sizes.tolist() == [300] * 5
+    with pytest.raises(InputError, match="names of columns"):
+        fitted.evaluate(*later, by=[later[0]["new"], later[0]["age"]])
+
+
+def test_test_rows_need_their_entities_before_the_search_begins():
+    X, y = payments()
+    with pytest.raises(InputError, match=r"In the test rows: .*'shop'"):
+        quick(entities=["shop"]).fit(X, y, time="day", test=(X.drop(columns="shop"), y))

@@ -107,3 +107,31 @@ def test_the_command_streams_and_its_status_says_whether_anything_drifted(fitted
     assert sizes == pytest.approx(fitted.drift(read_table("changed.parquet"))["size"].to_dict())
     assert "1 of 7 columns drifted" in Path("drift.html").read_text()
     assert command("drift", "model.zip", "same.csv", "--report", "same.csv").status == 2
+
+
+def test_the_training_rows_have_not_drifted_from_themselves():
+    X, y = blobs(1200)
+    X = pd.DataFrame(X).add_prefix("v").assign(shop=[f"s{each}" for each in np.random.default_rng(0).zipf(1.3, 1200)])
+    assert not drifted(quick(outer_cv=None).fit(X, y), X) - {"prediction"}
+
+
+def test_groups_count_only_where_their_rows_are_alike():
+    def rows(seed):
+        X, y = blobs(1200, seed=seed)
+        X[:, 3] += 3 * np.random.default_rng(seed).normal(size=8).repeat(150)
+        return X, y
+
+    model = quick(outer_cv=None).fit(*rows(0), groups=np.arange(1200) // 150)
+    assert drifted(model, rows(1)[0] + [0, np.nan, 9, 0]) - {"prediction"} == {"x1", "x2"}
+    assert sum("x3" in drifted(model, rows(seed)[0]) for seed in range(2, 12)) <= 1
+
+
+@pytest.mark.parametrize("weight", [1, 10])
+def test_the_prevalences_interval_covers_the_truth_whatever_the_training_weights(weight):
+    covered = 0
+    for seed in range(20):
+        X, y = blobs(800, 0.15, seed=seed)
+        model = quick(outer_cv=None).fit(X, y, sample_weight=np.where(y, 1, weight))
+        totals = model.drift(blobs(5000, 0.08, seed=100 + seed)[0]).attrs
+        covered += totals["prevalence_low"] <= 0.08 <= totals["prevalence_high"]
+    assert covered >= 15

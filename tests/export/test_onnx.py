@@ -5,9 +5,12 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
+from scipy.special import expit
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
 from automl_imb import AutoImbClassifier, Choice, ClassifierSpec, Cost, InputError, ModelFileError, load
+from automl_imb.contract import apply, hstack
 from automl_imb.contract.specs import VIEWS
 from automl_imb.registry import discover
 from tests.support import blobs, payments, quick, several
@@ -183,3 +186,31 @@ def test_the_command_chooses_by_the_suffix(command):
     assert command("export", "run", "--out", "model.onnx").status == 0
     np.testing.assert_allclose(run(X)[0], load("run/model.zip").predict_proba(X), atol=1e-5)
     assert command("export", "run", "--out", "model.onnx").status == 2
+
+
+def test_a_row_whose_cost_is_missing_or_negative_is_flagged():
+    X, y = blobs()
+    X = as_frame(X).assign(amount=np.arange(300) % 7 + 1.0)
+    quick(Cost(500, "amount"), drop=["amount"], **SMALL).fit(X, y).export("model.onnx")
+    assert run(X[:3].assign(amount=[1, np.nan, -1]))[1].tolist() == [0, 1, 1]
+
+
+class OnlyProbabilities(BaseEstimator):
+    def fit(self, X, y):
+        fitted = LogisticRegression().fit(X, y)
+        self.coef_, self.intercept_, self.classes_ = fitted.coef_, fitted.intercept_, fitted.classes_
+        return self
+
+    def predict_proba(self, X):
+        chance = expit(X @ self.coef_.T + self.intercept_)
+        return np.hstack([1 - chance, chance])
+
+
+def test_a_converter_can_use_any_of_the_operators():
+    def proba(model, X):
+        chance = 1 / (1 + apply("Exp", -(X @ model.coef_.T + model.intercept_) / 2) ** 2)
+        return hstack([1 - chance, chance])
+
+    X, y = blobs()
+    spec = ClassifierSpec("own", OnlyProbabilities, onnx=proba)
+    assert_exports(quick(classifiers=[spec], **SMALL).fit(X, y), as_frame(X))

@@ -8,7 +8,7 @@ from automl_imb.contract import DOUBLE, FLOAT, Tensor, Tree, sum_of_trees
 
 
 def forest(model: Any, X: Tensor) -> Tensor:
-    """An ONNX tree adds to one class only. The first class gets what the others leave, which spares its trees."""
+    """The classes' shares of the votes. An ONNX tree adds to one class, so the first gets what the others leave."""
     X = (X if model.origin_ is None else X - model.origin_).cast(FLOAT).cast(DOUBLE)
     others = len(model.classes_) - 1
     trees = [_tree(each.tree_, output) for each in model.estimators_ for output in range(others)]

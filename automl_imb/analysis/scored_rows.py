@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from automl_imb.analysis.capacity import Capacity, ranks_in
+from automl_imb.analysis.capacity import Capacity
 from automl_imb.errors import warn
 from automl_imb.metrics.predictions import Predictions
 from automl_imb.metrics.standard import Outcome
@@ -17,7 +17,7 @@ from automl_imb.schema.spelling import Spelling
 
 
 @dataclass(frozen=True)
-class Holdout:
+class ScoredRows:
     """The labelled rows' predictions and decided classes. ``roles`` reads other columns of the same rows."""
 
     predictions: Predictions
@@ -28,11 +28,11 @@ class Holdout:
     def outcome(self) -> Outcome:
         return Outcome.of(self.predictions, self.decided)
 
-    def take(self, rows: np.ndarray) -> Holdout:
+    def take(self, rows: np.ndarray) -> ScoredRows:
         return replace(self, predictions=self.predictions.take(rows), decided=self.decided[rows])
 
 
-def hold_out(
+def score_rows(
     model: FittedModel,
     X: Any,
     y: Any,
@@ -40,7 +40,7 @@ def hold_out(
     groups: Any = None,
     weights: Any = None,
     capacity: Capacity | None = None,
-) -> Holdout:
+) -> ScoredRows:
     check_order(X, y=y, groups=groups, sample_weight=weights)
     codes = model.classes.encode(y)
     decided, proba = answers(model, X, y, spelling, capacity)
@@ -51,7 +51,7 @@ def hold_out(
     weights = np.ones(kept.sum()) if weights is None else weights / weights.mean()
     amounts = {name: values[kept] for name, values in model.amounts_of(X, spelling).items()}
     predictions = Predictions(codes[kept], proba[kept], weights, model.classes.positive, amounts, roles.groups(groups))
-    return Holdout(predictions, decided[kept], roles)
+    return ScoredRows(predictions, decided[kept], roles)
 
 
 def answers(
@@ -62,5 +62,5 @@ def answers(
         model = model.with_events(model.read_events(X, y, spelling))
     decided, proba = model.decide(X, spelling)
     if capacity:
-        decided = capacity.decide(model, proba, ranks_in(capacity.queue(model, X, proba, spelling)))
+        decided = capacity.decide(model, X, proba, spelling)
     return decided, proba

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import hypergeom
 
-from automl_imb.schema.census import FIRST_VALUE_BIN, MISSING_BIN, NEW_BIN
+from automl_imb.schema.census import FIRST_VALUE_BIN, MISSING_BIN, NEW_BIN, Bins
 from automl_imb.schema.column import Column
 
 # The least change that counts, as Cohen's h: from 50% to 55%, from 10% to 13%, or from nothing to 0.25%.
@@ -58,31 +58,31 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.0995 or not share else f"{100 * share:.2g}%"
 
 
-def column_change(
-    column: Column, edges: np.ndarray, before: np.ndarray, now: np.ndarray, rows_a_group: float, level: float
-) -> Change:
-    """From its counts by bin. With no real change, the chance of finding drift is at most ``level``."""
+def column_change(column: Column, bins: Bins, before: np.ndarray, now: np.ndarray, level: float) -> Change:
+    """How a column has changed, from its counts by bin. The chance of a false alarm is at most ``level``."""
+    edges, (gap_clustering, value_clustering) = bins.edges, bins.clustering
 
-    def shares(subjects: Sequence[str], early: np.ndarray, late: np.ndarray, among: slice) -> Shares:
+    def shares(subjects: Sequence[str], early: np.ndarray, late: np.ndarray, among: slice, clustering: float) -> Shares:
         rows_before, rows_now = before[among].sum(), now[among].sum()
-        early, late = early / rows_before, late / rows_now
-        return Shares(subjects, early, late, rows_before / rows_a_group, rows_now / rows_a_group)
+        return Shares(subjects, early / rows_before, late / rows_now, rows_before / clustering, rows_now / clustering)
 
-    gaps, filled = [MISSING_BIN, NEW_BIN], slice(FIRST_VALUE_BIN, None)
-    parts = [shares(["is missing", "has a new value"], before[gaps], now[gaps], slice(None))]
+    gaps, filled, everything = [MISSING_BIN, NEW_BIN], slice(FIRST_VALUE_BIN, None), slice(None)
+    # Fewer new values than expected is no drift: the training rows themselves have none.
+    late = np.array([now[MISSING_BIN], max(now[NEW_BIN], before[NEW_BIN] * now.sum() / before.sum())])
+    parts = [shares(["is missing", "has a new value"], before[gaps], late, everything, gap_clustering)]
     if column.kind == "category":
         subjects = [f"is {column.words[int(code)]!r}" for code in edges]
-        parts.append(shares(subjects, before[filled][:-1], now[filled][:-1], slice(None)))
+        parts.append(shares(subjects, before[filled][:-1], now[filled][:-1], everything, value_clustering))
     elif before[filled].any() and now[filled].any():
-        above = (counts[filled].sum() - counts[filled].cumsum()[:-1] for counts in (before, now))
-        parts.append(shares([_above(column, edge) for edge in edges], next(above), next(above), filled))
+        early, late = (counts[filled].sum() - counts[filled].cumsum()[:-1] for counts in (before, now))
+        parts.append(shares([_above(column, edge) for edge in edges], early, late, filled, value_clustering))
     # The commonest values were picked among all, so all count as tested.
     tests = len(gaps) + (len(column.words) if column.kind == "category" else len(edges))
     return largest_change(parts, level / tests)
 
 
 def largest_change(parts: Sequence[Shares], level: float) -> Change:
-    """``level`` is that of each single test. Of equal changes, the first is named."""
+    """The largest change that is drift, or else the largest of all. ``level`` is that of each single test."""
     changes = [
         Change(bool(is_drift), float(size), part.describe(at) if is_drift else "")
         for part in parts

@@ -4,9 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
-from automl_imb.analysis.changes import Change, Shares, largest_change, percent
+from automl_imb.analysis.share_tests import Change, Shares, largest_change, percent
+from automl_imb.metrics.groups import effective_count
+from automl_imb.metrics.intervals import NORMAL_REACH
 from automl_imb.metrics.predictions import Predictions, log_odds
 from automl_imb.model.fitted import FittedModel
 from automl_imb.model.training import TrainingData
@@ -16,8 +18,6 @@ from automl_imb.schema.census import QUANTILES
 GRID = np.linspace(-20, 20, 2001)
 # The model that ships is not quite those of the folds, so a score may move by these log odds before that counts.
 TOLERANCE = 0.5
-# Within so much of the greatest log likelihood lies a 90% interval.
-LIKELIHOOD_DROP = 1.353
 
 
 class ScoreCount:
@@ -26,7 +26,7 @@ class ScoreCount:
     def __init__(self, model: FittedModel, training: TrainingData) -> None:
         self._decision = model.decision
         self._positive = model.classes.positive
-        self._rows_a_group = training.rows_a_group
+        self._clustering = max(bins.clustering.max() for bins in training.bins)
         self._reference = _unweighted(model.evidence.final, training.class_shares).shifted(model.decision.odds)
         self._prior = model.evidence.final.shifted(model.decision.odds).prior[self._positive]
         self._counts = np.zeros(len(GRID))
@@ -43,7 +43,7 @@ class ScoreCount:
         edges = np.append(edges[0] - (GRID[1] - GRID[0]), edges)
         expected = _share_above(before, edges)
         least, most = (_share_above(self._counts, edges + shift) for shift in (TOLERANCE, -TOLERANCE))
-        rows = (weights.sum() ** 2 / (weights @ weights) / self._rows_a_group, self._counts.sum() / self._rows_a_group)
+        rows = (effective_count(weights) / self._clustering, self._counts.sum() / self._clustering)
         tested = Shares([""] * len(edges), expected, expected.clip(least, most), *rows)
         change = largest_change([tested], level / len(edges))
         if not change.is_drift:
@@ -76,16 +76,32 @@ class ScoreCount:
         return float(np.average(decided == self._positive, weights=reference.weights))
 
     def _prevalence(self) -> tuple[float, float, float]:
-        """The share under which the scores are likeliest if each class looks as it did, and its interval.
+        """The positive class's share if each class looks as it did, and its 90% interval.
 
-        This is the fixed point of Saerens, Latinne and Decaestecker's method (Neural Computation, 2002).
+        The mean probability lies between those of the two classes out of fold, as far along as that share. So the
+        probabilities need not be calibrated (Bella, Ferri, Hernández-Orallo and Ramírez-Quintana, ICDM 2010).
         """
-        seen, shares = self._counts > 0, expit(GRID)[:, None]
-        chance = expit(GRID[seen])
-        ratios = shares * chance / self._prior + (1 - shares) * (1 - chance) / (1 - self._prior)
-        likelihood = np.log(ratios) @ self._counts[seen] / self._rows_a_group
-        plausible = shares[likelihood >= likelihood.max() - LIKELIHOOD_DROP]
-        return float(shares[likelihood.argmax(), 0]), float(plausible.min()), float(plausible.max())
+        reference = self._reference
+        chance = expit(GRID + logit(reference.prior[self._positive]) - logit(self._prior))
+
+        def mean_and_doubt(counts: np.ndarray, rows: float) -> tuple[float, float]:
+            mean = np.average(chance, weights=counts)
+            return mean, np.average((chance - mean) ** 2, weights=counts) * self._clustering / rows
+
+        def of_reference(rows: np.ndarray) -> tuple[float, float]:
+            weights = reference.weights[rows]
+            return mean_and_doubt(self._counted(reference.proba[rows], weights), effective_count(weights))
+
+        is_positive = reference.y == self._positive
+        if is_positive.all() or not is_positive.any():
+            return float(is_positive.mean()), 0.0, 1.0
+        (high, high_doubt), (low, low_doubt) = of_reference(is_positive), of_reference(~is_positive)
+        if high - low <= NORMAL_REACH * np.sqrt(high_doubt + low_doubt):  # The scores do not tell the classes apart.
+            return float(reference.prior[self._positive]), 0.0, 1.0
+        mean, doubt = mean_and_doubt(self._counts, self._counts.sum())
+        share = (mean - low) / (high - low)
+        reach = NORMAL_REACH * np.sqrt(doubt + share**2 * high_doubt + (1 - share) ** 2 * low_doubt) / (high - low)
+        return float(np.clip(share, 0, 1)), float(np.clip(share - reach, 0, 1)), float(np.clip(share + reach, 0, 1))
 
     def _counted(self, proba: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         places = np.searchsorted((GRID[1:] + GRID[:-1]) / 2, log_odds(proba, self._positive))
