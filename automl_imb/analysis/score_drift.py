@@ -25,6 +25,7 @@ class ScoreCount:
 
     def __init__(self, model: FittedModel, training: TrainingData) -> None:
         self._decision = model.decision
+        self._cost_columns = model.cost_columns
         self._positive = model.classes.positive
         self._clustering = max(bins.clustering.max() for bins in training.bins)
         self._reference = _unweighted(model.evidence.final, training.class_shares).shifted(model.decision.odds)
@@ -69,7 +70,7 @@ class ScoreCount:
         reference, rule = self._reference, self._decision.rule
         if self._decision.threshold == "native":
             decided = reference.native
-        elif all(cost in reference.amounts for cost in rule.costs or () if isinstance(cost, str)):
+        elif all(name in reference.amounts for name in self._cost_columns):
             decided = rule.decide(reference.proba, reference.amounts)
         else:
             return None

@@ -15,9 +15,8 @@ from automl_imb.errors import InputError
 from automl_imb.model.file import to_json
 from automl_imb.model.fitted import FittedModel
 from automl_imb.reading.files import read_labelled
-from automl_imb.report.summary import plain_table, summarise
+from automl_imb.report.summary import describe_decision, plain_table, summarise
 from automl_imb.report.terminal import format_metrics, printable
-from automl_imb.report.validation import describe_decision, write_validation
 from automl_imb.schema.frames import match_name
 from automl_imb.schema.spelling import Spelling
 
@@ -41,6 +40,8 @@ def run(args: Namespace) -> None:
         capacity=capacity,
     )
     if page:
+        from automl_imb.report.validation import write_validation  # Matplotlib is slow to import.
+
         write_validation(audit, X.attrs["name"], page)
     print(to_json(_plain(audit)) if args.json else _text(audit))
 

@@ -32,6 +32,11 @@ class FoldModel:
     offset: np.ndarray
     makers: Sequence[MadeColumns] = ()
 
+    @property
+    def plain_classifier(self) -> Any:
+        """The plugin's own estimator, without any class weighting around it."""
+        return self.classifier.estimator_ if isinstance(self.classifier, ClassWeighted) else self.classifier
+
     def features(self, viewed: np.ndarray) -> np.ndarray:
         return viewed if self.selector is None else viewed[:, self.selector.get_support()]
 
@@ -47,7 +52,7 @@ class FoldModel:
 
     def scorer(self) -> Callable[[np.ndarray], np.ndarray]:
         """From features to the classifier's own log odds, by column of `scores` and row."""
-        classifier = self.classifier.estimator_ if isinstance(self.classifier, ClassWeighted) else self.classifier
+        classifier = self.plain_classifier
         decides = hasattr(classifier, "decision_function")
         method = classifier.decision_function if decides else classifier.predict_proba
         return partial(_log_odds, method, decides, len(self.offset))

@@ -9,7 +9,6 @@ import numpy as np
 from automl_imb.contract.tensor import DOUBLE, Tensor, apply, hstack, where
 from automl_imb.evaluation.candidate import Recipe
 from automl_imb.evaluation.fold_model import LARGEST_SCORE, SMALLEST_PROBABILITY, SOFT_LIMIT, FoldModel
-from automl_imb.evaluation.steps import ClassWeighted
 from automl_imb.export.encodings import encoded, viewed
 from automl_imb.export.inputs import Inputs
 from automl_imb.metrics.predictions import Rule
@@ -78,7 +77,7 @@ class _Features:
 
 def _log_odds(fold: FoldModel, X: Tensor, convert: Callable[[Any, Tensor], Tensor]) -> Tensor:
     """As `FoldModel.scorer`."""
-    classifier = fold.classifier.estimator_ if isinstance(fold.classifier, ClassWeighted) else fold.classifier
+    classifier = fold.plain_classifier
     scores = convert(classifier, X).cast(DOUBLE)
     if hasattr(classifier, "decision_function"):
         return scores

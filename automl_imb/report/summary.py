@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from automl_imb.analysis.audit import Audit
 from automl_imb.errors import listing
 from automl_imb.evaluation.candidate import Recipe
 from automl_imb.model.fitted import FittedModel
@@ -66,6 +67,10 @@ def describe_rule(model: FittedModel) -> str:
         return f"A row is {labels[rule.positive]} from a probability of {rule.threshold:.3g}."
     weights = ", ".join(f"{label} {weight:.3g}" for label, weight in zip(labels, rule.weights, strict=True))
     return f"A row goes to the class with the largest probability times weight: {weights}."
+
+
+def describe_decision(audit: Audit) -> str:
+    return audit.capacity.describe(audit.model) if audit.capacity else describe_rule(audit.model)
 
 
 def describe_data(summary: dict[str, Any]) -> str:

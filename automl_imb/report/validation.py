@@ -16,10 +16,6 @@ from automl_imb.report.page import render
 SLICE_RATES = ("positive_share", "flagged_share", "recall", "precision", "false_positive_rate", "roc_auc")
 
 
-def describe_decision(audit: Audit) -> str:
-    return audit.capacity.describe(audit.model) if audit.capacity else words.describe_rule(audit.model)
-
-
 def write_validation(audit: Audit, name: str, path: str | Path) -> None:
     model, predictions = audit.model, audit.scored.predictions
     summary = words.summarise(model)
@@ -33,7 +29,7 @@ def write_validation(audit: Audit, name: str, path: str | Path) -> None:
         today=date.today(),
         summary=summary,
         words=words,
-        decision=describe_decision(audit),
+        decision=words.describe_decision(audit),
         rows=len(predictions.y),
         positives=np.count_nonzero(predictions.y == predictions.positive),
         metrics=audit.overall.to_dict("index"),
